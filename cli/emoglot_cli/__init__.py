@@ -1,0 +1,1 @@
+"""The `emoglot` command and the local stack."""

@@ -1,0 +1,41 @@
+"""The `emoglot` command."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from emoglot import __version__
+from emoglot.errors import EmoglotError
+
+# Name -> "module:attribute" under `emoglot_cli.commands`, imported when it is asked for.
+COMMANDS: dict[str, str] = {
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = pkgutil.resolve_name(f"emoglot_cli.commands.{COMMANDS[cmd_name]}")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EmoglotError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Find the emotions in social-media posts, in any language.
+
+    \b
+    Example:
+      emoglot label posts.csv -o labelled.csv
+    """

@@ -1,0 +1,1 @@
+"""Tables and all SQL. Functions that take a connection never commit."""

@@ -1,0 +1,25 @@
+"""Expected failures. The CLI and the API each translate them in one place."""
+
+
+class EmoglotError(Exception):
+    """A failure whose message tells the user what went wrong, where, and what to do."""
+
+
+class InputError(EmoglotError):
+    """A file or an option that cannot be used as given."""
+
+
+class ModelError(EmoglotError):
+    """A pipeline that cannot be found, loaded or run."""
+
+
+class NotFoundError(EmoglotError):
+    """A corpus, job, pipeline or schedule that does not exist, or is someone else's."""
+
+
+class ConflictError(EmoglotError):
+    """A request that the present state does not allow."""
+
+
+class ServiceError(EmoglotError):
+    """A server that cannot be started or reached."""

@@ -1,0 +1,1 @@
+"""Learned models. Importable with no queue and no database installed."""

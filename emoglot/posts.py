@@ -1,0 +1,38 @@
+"""A post, and a post with its labels: the records that every layer shares."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+import msgspec
+
+Status = Literal["ok", "empty", "too_long", "unsupported_language", "failed"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+MAX_POST_CHARS = 200_000
+
+
+class Post(msgspec.Struct, array_like=True, gc=False):
+    """One post as read. No string in it holds a NUL or a lone surrogate."""
+
+    id: str
+    text: str
+    created_at: datetime | None = None  # in UTC
+    author: str | None = None
+    language: str | None = None  # what the platform or the file says, as a normalised code
+    source: str | None = None  # the file that it came from
+    extra: dict[str, Any] = {}  # the input's other columns, as JSON values
+    error: str | None = None  # why the record could not be read; it becomes a `failed` row
+
+
+class Labelled(msgspec.Struct, gc=False):
+    """One row of results. `scores` and `levels` follow the pipeline's labels, when `ok`."""
+
+    post: Post
+    status: Status
+    note: str | None = None
+    language: str | None = None
+    translation: str | None = None
+    scores: Sequence[float] | None = None
+    # 0 where the emotion is absent, else its intensity, or 1 if the pipeline gives none.
+    levels: Sequence[int] | None = None
