@@ -1,0 +1,23 @@
+"""Where a model comes from, in a form that means the same on every machine."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+
+class ModelRef(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A hub model at a commit or, with no revision, a folder among the pipeline's own files."""
+
+    name: str
+    revision: str | None = None
+
+    def own_files(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Pick this model's entries, named relative to its folder, from a pipeline's files."""
+        if self.revision is not None:
+            return {}
+        prefix = f"{self.name}/"
+        return {n.removeprefix(prefix): v for n, v in sorted(files.items()) if n.startswith(prefix)}
+
+    def identity(self, files: Mapping[str, str]) -> object:
+        """Return a JSON value that changes when the model does, given a pipeline's file hashes."""
+        return self.own_files(files) if self.revision is None else [self.name, self.revision]
