@@ -1,0 +1,109 @@
+"""The head that `emoglot train` writes: from embeddings to scores and levels, in numpy.
+
+Its file holds the settings as JSON, and these tensors. Row 0 of `blend` and `thresholds` serves
+every language that the settings do not list.
+
+    hidden.weight, hidden.bias        (hidden, width), optional: a ReLU layer before the rest
+    weight, bias                      (labels, width or hidden)
+    intensity.weight, intensity.bias  (labels, 3, width or hidden), optional: levels 1 to 3
+    bag.*                             optional: see `Bag`
+    blend                             (1 + languages, 3, labels), with a bag: the factor of the
+                                      layers' logit, the factor of the bag's, and a bias
+    thresholds                        (1 + languages, labels), as scores; not under softmax
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from emoglot.models.bag import Bag
+from emoglot.models.embedding import Embedding
+
+Floats = NDArray[np.float32]
+
+
+class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    activation: Literal["sigmoid", "softmax"] = "sigmoid"
+    languages: tuple[str, ...] = ()
+    unit_parts: int = 0  # cut a vector into this many equal parts, and scale each to length 1
+    # Every window is one more chance of a false alarm, so a long post's logits are lowered by
+    # this times the logarithm of their number.
+    window_penalty: float = 0.0
+
+
+class TrainedHead:
+    def __init__(self, path: Path) -> None:
+        tensors = load_file(path)
+        self.settings = msgspec.json.decode(tensors.pop("settings").tobytes(), type=HeadSettings)
+        self.bag = Bag(tensors) if "blend" in tensors else None
+        self.tensors: dict[str, Floats] = {
+            name: tensor.astype(np.float32)
+            for name, tensor in tensors.items()
+            if not name.startswith("bag.")
+        }
+        self.rows = {code: row for row, code in enumerate(self.settings.languages, 1)}
+
+    def __call__(
+        self, embeddings: Sequence[Embedding], languages: Sequence[str | None]
+    ) -> tuple[Floats, NDArray[np.int64]]:
+        """Return scores and levels, each (texts, labels). A text's strongest window counts."""
+        counts = np.array([len(embedding.vectors) for embedding in embeddings])
+        starts = counts.cumsum() - counts
+        rows = np.array([self.rows.get(language or "", 0) for language in languages])
+        features = self._features(np.concatenate([e.vectors for e in embeddings], dtype=np.float32))
+        windows = self._window_logits(features, embeddings, rows.repeat(counts))
+        strongest = np.maximum.reduceat(windows, starts)
+        logits = strongest - self.settings.window_penalty * np.log(counts)[:, None]
+
+        if self.settings.activation == "softmax":
+            scores = np.exp(logits - logits.max(axis=1, keepdims=True))
+            scores /= scores.sum(axis=1, keepdims=True)
+            present = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+        else:
+            scores = sigmoid(logits)
+            present = scores >= self.tensors["thresholds"][rows]
+        levels = present.astype(np.int64)
+        if "intensity.weight" in self.tensors:
+            grades = np.inner(features, self.tensors["intensity.weight"])  # (windows, labels, 3)
+            graded = (grades + self.tensors["intensity.bias"]).argmax(axis=2) + 1
+            chosen = windows == strongest.repeat(counts, axis=0)
+            levels *= np.maximum.reduceat(graded * chosen, starts)
+        return scores.astype(np.float32), levels
+
+    def _features(self, vectors: Floats) -> Floats:
+        if self.settings.unit_parts:
+            parts = vectors.reshape(len(vectors), self.settings.unit_parts, -1)
+            lengths = np.linalg.norm(parts, axis=2, keepdims=True).clip(1e-12)
+            vectors = (parts / lengths).reshape(vectors.shape)
+        if "hidden.weight" in self.tensors:
+            hidden = vectors @ self.tensors["hidden.weight"].T + self.tensors["hidden.bias"]
+            return hidden.clip(0)
+        return vectors
+
+    def _window_logits(
+        self, features: Floats, embeddings: Sequence[Embedding], rows: NDArray[np.int64]
+    ) -> Floats:
+        logits: Floats = features @ self.tensors["weight"].T + self.tensors["bias"]
+        if self.bag is None:
+            return logits
+        factor, bag_factor, bias = self.tensors["blend"][rows].transpose(1, 0, 2)
+        logits = factor * logits + bias
+        used = np.flatnonzero(bag_factor.any(axis=1))
+        if len(used):
+            parts = [p for e in embeddings for p in np.array_split(e.tokens, len(e.vectors))]
+            logits[used] += bag_factor[used] * self.bag([parts[index] for index in used])
+        return logits
+
+
+def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def save_head(path: Path, tensors: Mapping[str, NDArray[Any]], settings: HeadSettings) -> None:
+    arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    save_file(arrays | {"settings": np.frombuffer(msgspec.json.encode(settings), np.uint8)}, path)
