@@ -53,7 +53,7 @@ def cgroup_quotas(mount: Path, membership: Path) -> list[int]:
     except OSError:
         return []
     quotas = []
-    for group in {above for group in groups for above in (group, *group.parents)}:
+    for group in {above for own in groups for above in (own, *own.parents)}:
         version_1 = [mount / "cpu" / group / f"cpu.cfs_{part}_us" for part in ("quota", "period")]
         for files in ([mount / group / "cpu.max"], version_1):
             with contextlib.suppress(OSError, ValueError):  # absent, or "max"
