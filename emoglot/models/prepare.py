@@ -46,8 +46,8 @@ def load_prepare(
             return Prepared("too_long", f"The post has over {MAX_POST_CHARS:,} characters.")
         if not source.text.strip():
             return Prepared("empty", "The post has no text.")
-        language, confident = (
-            (source.language, True)
+        language, _, confident = (
+            (source.language, True, True)
             if source.certain
             else identify([source.text], [source.language])[0]
         )
