@@ -1,0 +1,92 @@
+"""Turn a checkpoint into files that load quickly and without torch. Runs as a conversion."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from ctranslate2.converters import transformers as loaders
+from ctranslate2.specs.model_spec import OPTIONAL
+
+from emoglot.models.architectures import FAMILIES, Family
+from emoglot.models.checkpoints import load_model, load_tokenizer
+from emoglot.models.ct2_engine import CT2Engine
+from emoglot.models.encoder import HEAD_FILE, INT8_FOLDER
+from emoglot.models.torch_engine import TorchEngine
+
+_PROBES = [
+    "What a wonderful surprise, I could not be happier!",
+    "The train leaves at nine.",
+    "Tengo mucho miedo de lo que pueda pasar mañana 😨",
+]
+_MIN_COSINE = 0.98
+
+
+def export_encoder(
+    target: Path, source: str, adapter: str | None, pooling: str, classifier: bool, max_tokens: int
+) -> None:
+    """Write the tokenizer, a classifier's head and the int8 body, each if it can be done."""
+    torch.set_num_threads(1)
+    tokenizer = load_tokenizer(Path(source))
+    tokenizer.save(target)
+    frame = tokenizer.frame
+    probes = [tokenizer.framed(tokens[: max_tokens // 2]) for tokens in tokenizer(_PROBES)]
+    del tokenizer  # a multilingual one takes as much memory as the model
+
+    model = load_model(
+        Path(source),
+        classifier=classifier,
+        pooler=pooling == "pooler",
+        adapter=Path(adapter) if adapter else None,
+    )
+    family = FAMILIES.get(model.config.model_type)
+    if family is None:
+        return
+    if classifier:
+        _save_head(model, family, target / HEAD_FILE)
+
+    expected = TorchEngine(model.base_model, frame, pooling, "cpu")(probes)
+    try:
+        spec = getattr(loaders, family.loader)().get_model_spec(model.base_model)
+    except (AssertionError, KeyError):  # positions or an activation that CTranslate2 lacks
+        return
+    _save_int8(spec, model.config, target / INT8_FOLDER)
+
+    # CTranslate2 ignores options that it does not know, so the result is checked, not trusted.
+    got = CT2Engine(target / INT8_FOLDER, pooling, cores=1)(probes)
+    if not torch.cosine_similarity(torch.tensor(got), torch.tensor(expected)).min() >= _MIN_COSINE:
+        shutil.rmtree(target / INT8_FOLDER)
+
+
+def _save_head(model: Any, family: Family, path: Path) -> None:
+    hidden, output = model.get_submodule(family.hidden), model.get_submodule(family.output)
+    np.savez(
+        path,
+        hidden_weight=hidden.weight,
+        hidden_bias=hidden.bias,
+        activation=family.activation,
+        output_weight=output.weight,
+        output_bias=output.bias,
+    )
+
+
+def _save_int8(spec: Any, config: Any, folder: Path) -> None:
+    spec.config.layer_norm_epsilon = getattr(config, "layer_norm_eps", 1e-12)
+    spec.register_vocabulary([str(index) for index in range(config.vocab_size)])  # we pass ids
+
+    # CTranslate2 would hold three more copies of the word table while it quantised it.
+    words = spec.encoder.embeddings[0]
+    table, scales = torch.empty(words.weight.shape, dtype=torch.int8), []
+    for rows, quantised in zip(words.weight.split(4096), table.split(4096), strict=True):
+        scales.append(127 / rows.abs().amax(1).clamp(min=1e-20))
+        quantised.copy_((rows * scales[-1][:, None]).round())
+    words.weight, words.weight_scale = table, torch.cat(scales)
+
+    spec.validate()
+    quantised_words = words.weight, words.weight_scale
+    words.weight = words.weight_scale = OPTIONAL
+    spec.optimize(quantization="int8")
+    words.weight, words.weight_scale = quantised_words
+    folder.mkdir()
+    spec.save(str(folder))

@@ -1,0 +1,133 @@
+"""From what a user names to a pipeline with every model pinned."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from emoglot.errors import InputError, ModelError
+from emoglot.languages import covers
+from emoglot.models.hub_classifier import classifier_pipeline
+from emoglot.models.pipeline_folder import read_pipeline
+from emoglot.models.presets import PRESETS
+from emoglot.models.translation.spec import FOLDER
+from emoglot.pipeline import DEFINITION_FILE, Pipeline, hash_files
+
+_NUMBERED = re.compile(r"(label|class)?[ _-]?\d+", re.IGNORECASE)
+_RESULT_COLUMNS = {"id", "text", "status", "note", "language", "emotions", "translation"}
+_RESULT_COLUMNS |= {"created_at", "author", "source"}
+
+
+def resolve_pipeline(
+    name: str | Path = "default",
+    *,
+    translator: str | None = None,
+    translate_to: str | None = None,
+    translate_only_unknown: bool = False,
+) -> Pipeline:
+    """Resolve a preset, a folder made by `emoglot train`, or a Hugging Face classifier.
+
+    `NAME#anger,joy` names the model's labels, in order. No weights are loaded or downloaded, and
+    the network is not used for a model that is cached.
+    """
+    labels = ""
+    if isinstance(name, str) and "#" in name and not Path(name).exists():
+        name, _, labels = name.rpartition("#")
+    pipeline = _with_labels(_find(name), labels, str(name))
+    return _with_translator(pipeline, translator, translate_to, translate_only_unknown)
+
+
+def _find(name: str | Path) -> Pipeline:
+    if isinstance(name, str) and name in PRESETS:
+        if (Path(name) / DEFINITION_FILE).exists():
+            raise ModelError(
+                f"{name} is both a built-in pipeline and a folder here. "
+                f"Write ./{name} for the folder, or rename it to use the built-in one."
+            )
+        return PRESETS[name]()
+    path = Path(name).expanduser()
+    if path.name == DEFINITION_FILE:
+        return read_pipeline(path.parent)
+    if (path / DEFINITION_FILE).exists():
+        return read_pipeline(path)
+    if path.is_dir() and not (path / "config.json").exists():
+        raise ModelError(
+            f"{name} holds neither {DEFINITION_FILE} nor config.json. Name a folder made by "
+            "`emoglot train`, or the folder of a Hugging Face classifier."
+        )
+    if isinstance(name, str) and "/" not in name and not path.exists():
+        raise ModelError(
+            f"There is no pipeline {name!r}. Name one of {', '.join(PRESETS)}, a folder, "
+            "or a Hugging Face classifier as OWNER/MODEL."
+        )
+    return classifier_pipeline(name)
+
+
+def _with_labels(pipeline: Pipeline, given: str, name: str) -> Pipeline:
+    own = pipeline.definition.labels
+    labels = tuple(label.strip() for label in given.split(",")) if given else own
+    advice = f"Name all {len(own)} in order, as in --pipeline '{name}#first,second,...'."
+    if len(labels) != len(own):
+        raise ModelError(f"{len(labels)} labels were given for {name}. {advice}")
+    if not given and any(_NUMBERED.fullmatch(label) for label in labels):
+        raise ModelError(
+            f"The labels of {name} are only numbered ({', '.join(labels)}), so nothing says which "
+            f"emotion each is. Look them up in its model card. {advice}"
+        )
+    taken = set(_RESULT_COLUMNS)
+    if pipeline.definition.intensities:
+        taken |= {f"{label.casefold()}_intensity" for label in labels}
+    for label in labels:
+        # Case is ignored because spreadsheets and databases ignore it.
+        if (
+            label.casefold() in taken
+            or not label.strip()
+            or "|" in label
+            or not label.isprintable()
+        ):
+            raise ModelError(
+                f"The label {label!r} of {name} cannot name a column of results: a label must be "
+                f"printable, hold no |, and differ from every other column. {advice}"
+            )
+        taken.add(label.casefold())
+    return replace(pipeline, definition=replace(pipeline.definition, labels=labels))
+
+
+def _with_translator(
+    pipeline: Pipeline, name: str | None, target: str | None, only_unknown: bool
+) -> Pipeline:
+    """Apply the translation options. What they leave out stays as the pipeline has it."""
+    if name is None and target is None and not only_unknown:
+        return pipeline
+
+    from emoglot.models.translation.resolve import resolve_translator
+
+    definition, own = pipeline.definition, pipeline.definition.translator
+    if own is not None:
+        target = target or own.target
+        only_unknown = only_unknown or own.only_unknown
+        if name is None and own.revision is None:
+            name = str(pipeline.paths[f"{FOLDER}/config.json"].parent)
+        elif name is None:
+            name = f"{own.name}@{own.revision}"
+    if name is None:
+        raise InputError("Translating needs a model. Name one with --translator.")
+    if target is None:
+        raise InputError("Translating needs a target language. Name one with --translate-to.")
+
+    spec, added = resolve_translator(name, target, only_unknown)
+    if definition.languages is None and only_unknown:
+        raise InputError(
+            f"The pipeline {definition.name} does not say which languages it knows, so translation "
+            "cannot be limited to the others. Translate every post instead."
+        )
+    if definition.languages is not None and not covers(definition.languages, spec.target):
+        raise InputError(
+            f"The pipeline {definition.name} does not know {spec.target}. "
+            f"Translate to one of: {', '.join(definition.languages)}."
+        )
+    kept = {n: h for n, h in definition.files.items() if not n.startswith(f"{FOLDER}/")}
+    return Pipeline(
+        replace(definition, translator=spec, files=kept | hash_files(added)),
+        {name: pipeline.paths[name] for name in kept} | added,
+    )

@@ -1,0 +1,147 @@
+"""The three stages, each as a function over a batch. Workers and the Python API both call these."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from emoglot.errors import EmoglotError, ModelError
+from emoglot.models.devices import pick_device, usable_cores
+from emoglot.models.prepare import Prepared, Source, load_prepare
+from emoglot.pipeline import Pipeline
+
+__all__ = [
+    "Failure",
+    "Prepared",
+    "Scored",
+    "Source",
+    "isolate",
+    "load_classify",
+    "load_embed",
+    "load_translate",
+]
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+_SELF_TEST_POST = "What a lovely surprise this morning!"
+
+
+class Scored(msgspec.Struct, gc=False):
+    """A post's results, in the order of the pipeline's labels."""
+
+    scores: list[float]  # rounded to 4 places
+    levels: list[int]  # 0 where the emotion is absent
+
+
+class Failure(msgspec.Struct):
+    """What stands in for the output of an item that raised."""
+
+    note: str
+
+
+def load_translate(
+    pipeline: Pipeline, device: str = "auto", threads: int | None = None
+) -> Callable[[Sequence[Source]], list[Prepared]]:
+    """Return the stage that gives each post its status, its language and any translation."""
+    with _loading(pipeline, "translator"):
+        translate = load_prepare(pipeline, device, threads)
+        translate([Source(_SELF_TEST_POST)])
+    return translate
+
+
+def load_embed(
+    pipeline: Pipeline, device: str = "auto", threads: int | None = None
+) -> Callable[[Sequence[tuple[str, str | None]]], list[bytes]]:
+    """Return the stage that embeds (text, that text's language) pairs."""
+    from emoglot.models.encoder import Encoder
+
+    device, cores = pick_device(device), usable_cores(threads)
+    if threads is not None:
+        os.environ.setdefault("RAYON_NUM_THREADS", str(cores))  # the tokenizer's threads
+    routes = pipeline.definition.all_routes()
+    numbers = {language: number for number, language in enumerate(routes)}
+    with _loading(pipeline, "encoder"):
+        encoders = [Encoder(pipeline, route, device, cores) for route in routes.values()]
+        for encoder in encoders:
+            encoder([_SELF_TEST_POST])
+
+    def run(route: int, items: list[tuple[str, str | None]]) -> list[bytes]:
+        embeddings = encoders[route]([text for text, _ in items])
+        return [embedding._replace(route=route).to_bytes() for embedding in embeddings]
+
+    return lambda items: _by_route(items, [numbers.get(code, 0) for _, code in items], run)
+
+
+def load_classify(
+    pipeline: Pipeline, device: str = "auto", threads: int | None = None
+) -> Callable[[Sequence[tuple[bytes, str | None]]], list[Scored]]:
+    """Return the stage that scores (embedding, language) pairs.
+
+    A head is so small that one core outruns every encoder: it takes no more, whatever `threads`
+    allows, and takes a GPU only if `device` names one.
+    """
+    from emoglot.models.embedding import Embedding
+    from emoglot.models.heads import Head
+
+    device = pick_device("cpu" if device == "auto" else device)
+    with _loading(pipeline, "head"):
+        heads = [
+            Head(pipeline, route, device) for route in pipeline.definition.all_routes().values()
+        ]
+
+    def run(route: int, items: list[tuple[Embedding, str | None]]) -> list[Scored]:
+        scores, levels = heads[route]([e for e, _ in items], [code for _, code in items])
+        return list(map(Scored, scores, levels))
+
+    def classify(items: Sequence[tuple[bytes, str | None]]) -> list[Scored]:
+        decoded = [(Embedding.from_bytes(data), language) for data, language in items]
+        return _by_route(decoded, [embedding.route for embedding, _ in decoded], run)
+
+    return classify
+
+
+def isolate(
+    function: Callable[[Sequence[Item]], Sequence[Output]], items: Sequence[Item]
+) -> list[Output | Failure]:
+    """Run a stage, halving a batch that raises until only the items at fault are lost.
+
+    Trouble with the machine or the model is no item's fault, and is raised.
+    """
+    if not items:
+        return []
+    try:
+        return list(function(items))
+    except (MemoryError, OSError, ModelError):
+        raise
+    except Exception as error:
+        if len(items) == 1:
+            # Through ASCII, since the message may quote bytes that a database refuses.
+            message = ascii(str(error)[:200])[1:-1]
+            return [Failure(f"The model failed on this post ({type(error).__name__}: {message}).")]
+    middle = len(items) // 2
+    return isolate(function, items[:middle]) + isolate(function, items[middle:])
+
+
+def _by_route(
+    items: Sequence[Item], routes: list[int], run: Callable[[int, list[Item]], list[Output]]
+) -> list[Output]:
+    outputs: list[Any] = [None] * len(items)
+    for route in set(routes):
+        positions = [position for position, own in enumerate(routes) if own == route]
+        results = run(route, [items[position] for position in positions])
+        for position, result in zip(positions, results, strict=True):
+            outputs[position] = result
+    return outputs
+
+
+@contextlib.contextmanager
+def _loading(pipeline: Pipeline, part: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = error if isinstance(error, EmoglotError) else f"{type(error).__name__}: {error}"
+        name = pipeline.definition.name
+        raise ModelError(f"The {part} of the pipeline {name} cannot be loaded. {cause}") from error
