@@ -3,9 +3,8 @@
 Its file holds the settings as JSON, and these tensors. Row 0 of `blend` and `thresholds` serves
 every language that the settings do not list.
 
-    hidden.weight, hidden.bias        (hidden, width), optional: a ReLU layer before the rest
-    weight, bias                      (labels, width or hidden)
-    intensity.weight, intensity.bias  (labels, 3, width or hidden), optional: levels 1 to 3
+    weight, bias                      (labels, width)
+    intensity.weight, intensity.bias  (labels, 3, width), optional: levels 1 to 3
     bag.*                             optional: see `Bag`
     blend                             (1 + languages, 3, labels), with a bag: the factor of the
                                       layers' logit, the factor of the bag's, and a bias
@@ -22,9 +21,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from emoglot.models.bag import Bag
+from emoglot.models.dense import Floats, dense
 from emoglot.models.embedding import Embedding
-
-Floats = NDArray[np.float32]
 
 
 class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,7 +35,7 @@ class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TrainedHead:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: str = "cpu") -> None:
         tensors = load_file(path)
         self.settings = msgspec.json.decode(tensors.pop("settings").tobytes(), type=HeadSettings)
         self.bag = Bag(tensors) if "blend" in tensors else None
@@ -46,6 +44,8 @@ class TrainedHead:
             for name, tensor in tensors.items()
             if not name.startswith("bag.")
         }
+        self.width = self.tensors["weight"].shape[1]
+        self._linear = dense(self.tensors["weight"], self.tensors["bias"], device)
         self.rows = {code: row for row, code in enumerate(self.settings.languages, 1)}
 
     def __call__(
@@ -80,15 +80,12 @@ class TrainedHead:
             parts = vectors.reshape(len(vectors), self.settings.unit_parts, -1)
             lengths = np.linalg.norm(parts, axis=2, keepdims=True).clip(1e-12)
             vectors = (parts / lengths).reshape(vectors.shape)
-        if "hidden.weight" in self.tensors:
-            hidden = vectors @ self.tensors["hidden.weight"].T + self.tensors["hidden.bias"]
-            return hidden.clip(0)
         return vectors
 
     def _window_logits(
         self, features: Floats, embeddings: Sequence[Embedding], rows: NDArray[np.int64]
     ) -> Floats:
-        logits: Floats = features @ self.tensors["weight"].T + self.tensors["bias"]
+        logits = self._linear(features)
         if self.bag is None:
             return logits
         factor, bag_factor, bias = self.tensors["blend"][rows].transpose(1, 0, 2)
