@@ -8,6 +8,8 @@ _LINK = re.compile(r"(?:https?://|\bwww\.|\bpic\.twitter\.com/)[!-~]*", re.IGNOR
 # Takes in a Mastodon server or a Bluesky domain, and leaves e-mail addresses alone.
 _MENTION = re.compile(r"(?<![A-Za-z0-9_])@[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*")
 _REDDIT_USER = re.compile(r"(?<![\w/])/?u/[A-Za-z0-9_-]+")
+# What anonymised corpora put in place of names and links.
+_STAND_IN = re.compile(r"@<username>|##URL##|<\|\w+\|>|@?\b(?:URL|USER)\b|\[(?:NAME|RELIGION)\]")
 _RETWEET = re.compile(r"^\s*RT @\S+")
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _HASHTAG = re.compile(r"#(\w+)")
@@ -46,7 +48,8 @@ def _xlm_emo(text: str) -> str:
 
 def _emoglot(text: str) -> str:
     # Links and mentions go altogether, so that they cannot move a score.
-    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _RETWEET.sub("", text))
+    text = _RETWEET.sub("", _STAND_IN.sub(" ", text))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = _REDDIT_USER.sub(" ", _MENTION.sub(" ", _LINK.sub(" ", text)))
     text = _HASHTAG.sub(lambda tag: " " + _WORD_BREAK.sub(" ", tag[1]), text)
     text = _STRETCH.sub(r"\1\1\1", _EMOJI_STYLE.sub("", text))

@@ -18,7 +18,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from emoglot.models.bag import Bag
 from emoglot.models.dense import Floats, dense
@@ -103,4 +103,5 @@ def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
 
 def save_head(path: Path, tensors: Mapping[str, NDArray[Any]], settings: HeadSettings) -> None:
     arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    save_file(arrays | {"settings": np.frombuffer(msgspec.json.encode(settings), np.uint8)}, path)
+    arrays["settings"] = np.frombuffer(msgspec.json.encode(settings), np.uint8)
+    path.write_bytes(save(arrays))  # save_file would hide it from workers run by another user
