@@ -23,11 +23,16 @@ def by_length(lengths: Sequence[int], budget_tokens: int, *, pad: bool = True) -
     return batches
 
 
-def padded(rows: Sequence[NDArray[np.int32]], pad_id: int = 0) -> NDArray[np.int32]:
-    ids = np.full((len(rows), max(map(len, rows))), pad_id, np.int32)
+def padded(rows: Sequence[NDArray[np.int32]], width: int, pad_id: int = 0) -> NDArray[np.int32]:
+    ids = np.full((len(rows), width), pad_id, np.int32)
     for target, row in zip(ids, rows, strict=True):
         target[: len(row)] = row
     return ids
+
+
+def in_input_order(rows: NDArray[np.float32], batches: list[list[int]]) -> NDArray[np.float32]:
+    """Undo `by_length`, given one row for each member of each batch in turn."""
+    return rows[np.argsort(np.concatenate(batches))]
 
 
 def by_size(sizes: Sequence[int], limit: int) -> Iterator[slice]:

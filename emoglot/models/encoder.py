@@ -19,7 +19,7 @@ from emoglot.pipeline import ClassifierHeadSpec, Pipeline, Route
 Engine = Callable[[Sequence[Ids]], NDArray[np.float32]]
 
 HEAD_FILE, INT8_FOLDER = "head.npz", "int8"
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 # Texts are taken this much at a time, so that a batch of very long posts needs no more memory.
 _CHUNK_CHARS = 1_000_000
 
@@ -44,7 +44,8 @@ class Encoder:
             if folder and (folder / INT8_FOLDER).is_dir():
                 from emoglot.models.ct2_engine import CT2Engine
 
-                self.engines.append(CT2Engine(folder / INT8_FOLDER, spec.pooling, cores))
+                engine = CT2Engine(folder / INT8_FOLDER, spec.pooling, spec.max_tokens, cores)
+                self.engines.append(engine)
             else:
                 self.engines.append(self._torch_engine(pipeline, adapter, device, cores))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from emoglot.errors import ModelError
 from emoglot.models.architectures import FAMILIES
-from emoglot.models.batches import by_length, padded
+from emoglot.models.batches import by_length, in_input_order, padded
 from emoglot.models.tokenizer import Frame, Ids
 
 CPU_BUDGET_TOKENS = 1024
@@ -51,15 +51,14 @@ class TorchEngine:
         batches = by_length([len(w) for w in windows], self.budget_tokens, pad=self._pad)
         # One copy back at the end, so that a GPU works while the next batch is made up.
         pooled = torch.cat([self._forward([windows[i] for i in batch]) for batch in batches])
-        vectors = np.empty(pooled.shape, np.float32)
-        vectors[np.concatenate(batches)] = pooled.cpu().numpy()
-        return vectors
+        return in_input_order(pooled.cpu().numpy(), batches)
 
     def _forward(self, rows: list[Ids]) -> torch.Tensor:
         def send(values: Any) -> torch.Tensor:
             return torch.as_tensor(values).to(self._device).long()
 
-        ids = send(padded(rows, max(self.model.config.pad_token_id, 0)))  # (batch, tokens)
+        pad_id = max(self.model.config.pad_token_id, 0)
+        ids = send(padded(rows, max(map(len, rows)), pad_id))  # (batch, tokens)
         lengths = send([len(row) for row in rows])
         real = torch.arange(ids.shape[1], device=self._device) < lengths[:, None]
         inputs = {"input_ids": ids, "attention_mask": real.long()}
