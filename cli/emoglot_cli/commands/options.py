@@ -1,0 +1,81 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, get_args
+
+import click
+
+from emoglot.corpus.options import DateOrder, ReadOptions
+from emoglot.exports import FORMATS, check_target, default_key
+
+Command = Callable[..., Any]
+
+
+def _column(role: str, help: str) -> Callable[[Command], Command]:
+    return click.option(f"--{role}-column", metavar="NAME", help=help)
+
+
+_READING = (
+    _column("text", "The column with the posts. A nested field goes by dotted path."),
+    _column("id", "The column with the ids; '' numbers the posts instead."),
+    _column("date", "The column with the dates; '' reads none."),
+    _column("author", "The column with the authors; '' reads none."),
+    _column("language", "The column with the languages; '' reads none."),
+    click.option("--encoding", metavar="NAME", help="Of text files, such as utf-8 or cp1252."),
+    click.option(
+        "--date-order", type=click.Choice(get_args(DateOrder)), help="How to read 01/02/2024."
+    ),
+    click.option("--timezone", metavar="NAME", help="Of times that name none.  [default: UTC]"),
+)
+_EXPORTING = (
+    click.option(
+        "-o",
+        "--output",
+        required=True,
+        metavar="OUT",
+        help="A .csv, .jsonl, .parquet or .xlsx file, or - for standard output. "
+        "Add .gz, .bz2, .xz or .zst to compress CSV or JSON lines.",
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        help="Overrides the extension. Standard output gets jsonl by default.",
+    ),
+    click.option(
+        "--pseudonymise",
+        "--pseudonymize",
+        "pseudonymise",
+        is_flag=True,
+        help="Replace authors, mentions and links with keyed hashes, "
+        "and leave out columns that could name someone.",
+    ),
+)
+
+
+def read_options(command: Command) -> Command:
+    """Add the reading options, and pass them on as `options: ReadOptions`."""
+
+    @wraps(command)
+    def wrapper(*args: Any, **values: Any) -> Any:
+        options = ReadOptions(**{name: values.pop(name) for name in ReadOptions.__struct_fields__})
+        return command(*args, options=options, **values)
+
+    return _decorated(wrapper, _READING)
+
+
+def export_options(command: Command) -> Command:
+    """Add the export options, check the target, and pass `output`, `format` and `pseudonym_key`."""
+
+    @wraps(command)
+    def wrapper(*args: Any, pseudonymise: bool, **values: Any) -> Any:
+        check_target(values["output"], values["format"])
+        return command(*args, pseudonym_key=default_key() if pseudonymise else None, **values)
+
+    return _decorated(wrapper, _EXPORTING)
+
+
+def _decorated(command: Command, options: tuple[Callable[[Command], Command], ...]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command

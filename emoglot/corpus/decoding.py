@@ -1,0 +1,94 @@
+"""A file's bytes as text, and its text as lines of bounded length."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from emoglot.corpus.containers import Member
+from emoglot.corpus.limits import MAX_RECORD_CHARS
+from emoglot.corpus.records import DamagedError
+from emoglot.corpus.selection import suffix
+from emoglot.corpus.streams import read_up_to
+from emoglot.errors import InputError
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".js")
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_WINDOWS = [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)] + ["gb18030", "big5"]
+_BLOCK_BYTES = 1 << 20
+_SAMPLED_BLOCKS = 64
+
+
+@dataclass(frozen=True)
+class Text:
+    member: Member
+    encoding: str
+    misencoded: bool = False
+
+    def open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self.member.open(), self.encoding, "replace", newline="")
+
+    def head(self, size: int = 1 << 18) -> str:
+        return self.member.head(size).decode(self.encoding, "replace").lstrip("\ufeff\0")
+
+    def lines(self) -> Iterator[str | None]:
+        """Yield each line with its ending, and None for a line past the limit."""
+        with self.open() as file:
+            readline = file.readline
+            while line := readline(MAX_RECORD_CHARS):
+                if len(line) < MAX_RECORD_CHARS or line[-1] in "\r\n":
+                    # Joining files leaves byte-order marks at the start of later lines too.
+                    yield line if line[0] != "\ufeff" else line[1:]
+                    continue
+                while line and line[-1] not in "\r\n":
+                    line = readline(MAX_RECORD_CHARS)
+                yield None
+
+    def describe(self, format: str) -> str:
+        return format if self.encoding.startswith("utf-8") else f"{format} in {self.encoding}"
+
+
+def as_text(member: Member, encoding: str | None) -> Text:
+    if encoding:
+        return Text(member, encoding.lower())
+    import chardet
+
+    # JSON is Unicode by its standard.
+    is_json = suffix(member.name) in JSON_SUFFIXES or member.head().startswith((b'{"', b"[{"))
+    sample = _sample(member, 1 if is_json else _SAMPLED_BLOCKS)
+    found = chardet.detect(
+        sample,
+        include_encodings=_UNICODE if is_json else _UNICODE + _WINDOWS,
+        no_match_encoding=None,
+        max_bytes=len(sample) or 1,
+    )["encoding"]
+    text = Text(member, (found or "utf-8").lower(), misencoded=found is None)
+    _refuse_mixture(text, sample)
+    return text
+
+
+def _sample(member: Member, blocks: int) -> bytes:
+    """Return the first lines, and the first that are not ASCII, which are the ones that tell."""
+    lines: list[bytes] = []
+    with member.open() as file, suppress(DamagedError):
+        for _ in range(blocks):
+            block = read_up_to(file, _BLOCK_BYTES)
+            if not lines or not block.isascii():
+                lines += block.splitlines(keepends=True)
+            if not block or not block.isascii():
+                break
+    telling = [line for line in lines[20:] if not line.isascii() or b"\0" in line]
+    return b"".join(lines[:20] + telling)[:_BLOCK_BYTES]
+
+
+def _refuse_mixture(text: Text, sample: bytes) -> None:
+    """No one encoding reads a file that is partly UTF-8, and a code page would garble it."""
+    if text.encoding.startswith("utf"):
+        return
+    others = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+    if len(others) >= 2 * others.count("\ufffd") > 0 and "windows" in text.encoding:
+        raise InputError(
+            f"{text.member.name} mixes UTF-8 with bytes in another encoding. "
+            "Read it with --encoding utf-8, which puts U+FFFD in place of those bytes."
+        )

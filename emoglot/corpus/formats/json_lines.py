@@ -1,0 +1,69 @@
+"""JSON with a value a line."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from emoglot.corpus.cleaning import clean_value
+from emoglot.corpus.decoding import Text
+from emoglot.corpus.limits import TOO_DEEP, TOO_LONG
+from emoglot.corpus.records import Broken, Record, Table
+
+NOT_JSON = "the record is not valid JSON"
+
+
+def looks_like(head: str, suffix: str) -> bool:
+    """Say whether the text has a whole value a line, as against one spread over lines."""
+    lines = [line.rstrip() for line in re.split(r"[\r\n]+", head, maxsplit=20)[:20] if line.strip()]
+    if not lines or lines[0].endswith(("[", "{")) or re.match(r"\[\s*[{\"]", lines[0]):
+        return False
+    if suffix in (".jsonl", ".ndjson"):
+        return True
+    return any(line.startswith("{") and line.endswith("}") for line in lines[1:])
+
+
+def table(text: Text) -> Table:
+    return Table(
+        text.member.name,
+        text.describe("JSON lines"),
+        lambda: _records(text),
+        nested=True,
+        misencoded=text.misencoded,
+    )
+
+
+def _records(text: Text) -> Iterator[Record]:
+    decode = msgspec.json.Decoder().decode
+    for number, line in enumerate(text.lines(), 1):
+        if line is None:
+            yield number, Broken(TOO_LONG)
+            continue
+        try:
+            value = decode(line)
+            if "\\u0000" in line:
+                value = clean_value(value)
+        except (ValueError, RecursionError):
+            yield from ((number, value) for value in _lenient(line))
+        else:
+            yield number, value
+
+
+def _lenient(line: str) -> Iterator[Any]:
+    """Read what Python writes and JSON forbids, and values that lack a line break between them."""
+    decoder = json.JSONDecoder(strict=False)
+    line = line.replace("\0", "").strip().rstrip(",")
+    position = 0
+    try:
+        while position < len(line):
+            value, end = decoder.raw_decode(line, position)
+            if end < len(line) and not (line[end - 1] == "}" and line[end] == "{"):
+                raise json.JSONDecodeError(NOT_JSON, "", 0)
+            yield clean_value(value)
+            position = end
+    except RecursionError:
+        yield Broken(TOO_DEEP)
+    except ValueError as error:
+        yield Broken(TOO_DEEP if error.args == (TOO_DEEP,) else NOT_JSON)

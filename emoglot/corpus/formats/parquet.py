@@ -1,0 +1,104 @@
+"""Parquet, a batch at a time."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from emoglot.corpus.cleaning import clean_value
+from emoglot.corpus.formats.header import column_names
+from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_LONG
+from emoglot.corpus.records import Broken, DamagedError, LimitError, Record, Table
+from emoglot.corpus.streams import Allowance
+
+_BATCH_ROWS = 2048
+_BATCH_BYTES = 16 << 20
+_FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError)
+
+
+def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
+    try:
+        parquet = pq.ParquetFile(file)
+        metadata, schema = parquet.metadata, parquet.schema_arrow
+        header = column_names(source, clean_value(schema.names))
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+        allowance.spend(sum(max(0, c.total_uncompressed_size, c.num_values) for c in chunks))
+        # A long string that is stored once and used by every row stays one string in memory.
+        strings = [field.name for field in schema if _is_string(field.type)]
+        parquet = pq.ParquetFile(
+            file, metadata=metadata, read_dictionary=strings, buffer_size=1 << 20, pre_buffer=False
+        )
+    except _FAULTS as error:
+        raise DamagedError(f"{source} is truncated or damaged ({error}).") from error
+    spent_rows = 0
+
+    def records() -> Iterator[Record]:
+        nonlocal spent_rows
+        number = 0
+        try:
+            for batch in _batches(parquet):
+                size = sum(map(_size_bytes, batch.columns))
+                if number >= spent_rows:
+                    allowance.spend(size)
+                    spent_rows = number + len(batch)
+                step = max(1, len(batch) * _BATCH_BYTES // max(size, _BATCH_BYTES))
+                for start in range(0, len(batch), step):
+                    piece = batch.slice(start, step)
+                    columns = [_values(column) for column in piece.columns]
+                    for row in zip(*columns, strict=True):
+                        number += 1
+                        too_long = size > MAX_RECORD_CHARS and len(str(row)) > MAX_RECORD_CHARS
+                        yield (
+                            number,
+                            Broken(TOO_LONG) if too_long else dict(zip(header, row, strict=False)),
+                        )
+        except RecursionError as error:
+            raise LimitError(f"{source} is nested too deeply.") from error
+        except _FAULTS as error:
+            raise DamagedError(f"{source} is damaged after row {number:,} ({error}).") from error
+
+    return Table(source, "Parquet", records, header, nested=True, unit="row")
+
+
+def _batches(parquet: Any) -> Iterator[Any]:
+    for index in range(parquet.num_row_groups):
+        group = parquet.metadata.row_group(index)
+        rows = group.num_rows * _BATCH_BYTES // max(group.total_byte_size, 1)
+        size = max(1, min(_BATCH_ROWS, rows))
+        yield from parquet.iter_batches(size, row_groups=[index], use_threads=False)
+
+
+def _is_string(kind: Any) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _size_bytes(column: Any) -> int:
+    if pa.types.is_dictionary(column.type) and _is_string(column.type.value_type):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.nbytes)
+
+
+def _values(column: Any) -> list[Any]:
+    """Return a column as JSON values."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_timestamp(kind):
+        # Arrow writes times far faster than Python does. Nanoseconds are dropped.
+        times = column.cast(pa.timestamp("us", kind.tz), safe=False).view(pa.timestamp("us"))
+        written = pc.replace_substring(times.cast(pa.string()), " ", "T")
+        written = pc.replace_substring(written, ".000000", "")
+        column = pc.binary_join_element_wise(written, "Z" if kind.tz else "", "")
+    elif _is_string(kind):
+        raw = column.cast(pa.large_binary())
+        try:
+            column = pc.replace_substring(raw.cast(pa.large_string()), "\0", "")
+        except pa.ArrowInvalid:
+            return [clean_value(value) for value in raw.to_pylist()]
+    elif not (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+        return [clean_value(value) for value in column.to_pylist()]
+    values: list[Any] = column.to_pylist()
+    return values

@@ -1,0 +1,20 @@
+"""Plain text, with a post a line."""
+
+from collections.abc import Iterator
+
+from emoglot.corpus.decoding import Text
+from emoglot.corpus.limits import TOO_LONG
+from emoglot.corpus.records import Broken, Record, Table
+from emoglot.posts import Post
+
+
+def table(text: Text) -> Table:
+    def records() -> Iterator[Record]:
+        for number, line in enumerate(text.lines(), 1):
+            if line is None:
+                yield number, Broken(TOO_LONG)
+            elif (post := line.rstrip("\r\n").replace("\0", "")).strip():
+                yield number, Post("", post)
+
+    how = text.describe("plain text, a post a line")
+    return Table(text.member.name, how, records, misencoded=text.misencoded)

@@ -1,0 +1,57 @@
+"""What each platform and collection tool writes. One module a format."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from emoglot.corpus.platforms import (
+    bluesky,
+    brandwatch,
+    export,
+    fourcat,
+    mastodon,
+    meta,
+    minet,
+    reddit,
+    telegram,
+    twarc_csv,
+    twitter_v1,
+    twitter_v2,
+    x_graphql,
+    youtube,
+    zeeschuimer,
+)
+from emoglot.corpus.platforms.common import Item
+
+
+class Platform(Protocol):
+    NAME: str
+    MARKS: frozenset[str]  # `read` is tried on records that have any of these fields
+
+    def read(self, record: dict[str, Any]) -> Sequence[Item] | None:
+        """Return what the record holds, or None if it is not this platform's."""
+
+
+PLATFORMS: tuple[Platform, ...] = (
+    zeeschuimer,
+    twitter_v1,
+    twitter_v2,
+    x_graphql,
+    reddit,
+    bluesky,
+    mastodon,
+    telegram,
+    youtube,
+)
+MARKS = frozenset[str]().union(*(platform.MARKS for platform in PLATFORMS))
+
+PRESETS = (
+    export.PRESET,
+    twarc_csv.PRESET,
+    fourcat.PRESET,
+    brandwatch.PRESET,
+    meta.CROWDTANGLE,
+    meta.CONTENT_LIBRARY,
+    minet.PRESET,
+    reddit.SUBMISSIONS,
+    reddit.COMMENTS,
+)

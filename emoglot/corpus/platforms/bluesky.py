@@ -1,0 +1,44 @@
+"""Bluesky: Jetstream and Tap events, and the API's post views."""
+
+from typing import Any
+
+from emoglot.corpus.platforms.common import Item, Skipped, child, make_post, scalars
+from emoglot.posts import Post
+
+NAME = "Bluesky"
+MARKS = frozenset({"did", "uri", "$type"})
+_POST = "app.bsky.feed.post"
+
+
+def read(record: dict[str, Any]) -> list[Item] | None:
+    uri = record.get("uri")
+    if isinstance(uri, str) and uri.startswith("at://") and "text" not in record:
+        body = child(record, "record") or child(record, "value")
+        if f"/{_POST}/" not in uri:
+            return [Skipped("a record that is not a post")]
+        author = child(record, "author").get("handle") or uri.split("/")[2]
+        return [_post(uri, body, author, scalars(record, ("uri", "cid", "indexedAt")))]
+    if record.get("$type") == _POST:
+        return [_post(uri, record, record.get("did"), {})]
+    if "did" not in record or record.keys().isdisjoint({"kind", "collection", "time_us", "seq"}):
+        return None
+    if "text" in record:  # a researcher's own flat table
+        return None
+    commit = child(record, "commit") or record
+    action = commit.get("operation") or commit.get("action")
+    if commit.get("collection") != _POST or action != "create":
+        return [Skipped("an event that is not a new post")]
+    did = record["did"]
+    return [_post(f"at://{did}/{_POST}/{commit['rkey']}", commit["record"], did, {})]
+
+
+def _post(uri: Any, body: dict[str, Any], author: Any, extra: dict[str, Any]) -> Post:
+    languages = body.get("langs") or ()
+    return make_post(
+        uri,
+        body.get("text"),
+        body.get("createdAt"),
+        author,
+        languages[0] if len(languages) == 1 else None,
+        {"reply_to": child(body, "reply", "parent").get("uri"), **extra},
+    )

@@ -1,0 +1,73 @@
+"""What the platforms' modules share."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from emoglot.corpus.cleaning import cell_text
+from emoglot.corpus.dates import parse_time
+from emoglot.corpus.records import Broken
+from emoglot.languages import normalise_language
+from emoglot.posts import Post
+
+# What reading a field of the wrong type, or a missing one, raises.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, AssertionError, RecursionError)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A record that is sound, and is not a post."""
+
+    what: str
+
+
+Item = Post | Broken | Skipped
+
+
+def make_post(
+    id: Any, text: Any, date: Any, author: Any, language: Any, extra: dict[str, Any]
+) -> Post:
+    return Post(
+        cell_text(id),
+        cell_text(text),
+        parse_time(date),
+        cell_text(author) or None,
+        normalise_language(language[:50]) if isinstance(language, str) else None,
+        extra={name: value for name, value in extra.items() if value is not None},
+    )
+
+
+def each(items: Iterable[Any], read: Callable[[Any], Item]) -> list[Item]:
+    """Read the items of a page, so that a malformed one costs only itself."""
+    posts: list[Item] = []
+    for item in items:
+        try:
+            posts.append(read(item))
+        except MALFORMED:
+            posts.append(Broken("a post is not in its platform's usual shape"))
+    return posts
+
+
+def scalars(record: dict[str, Any], without: Collection[str]) -> dict[str, Any]:
+    """Return a record's single values, among which are any that a researcher added."""
+    return {
+        name: value
+        for name, value in record.items()
+        if type(value) is not dict and type(value) is not list and name not in without
+    }
+
+
+def child(record: Any, *path: str) -> dict[str, Any]:
+    """Return the object at a path, or an empty one."""
+    for step in path:
+        record = record.get(step) if isinstance(record, dict) else None
+    return record if isinstance(record, dict) else {}
+
+
+def unescape(text: str | None) -> str:
+    """Undo X's and Reddit's escapes. `html.unescape` would also change `&copy=2` in a link."""
+    return (text or "").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(part for part in parts if part)

@@ -1,0 +1,14 @@
+"""minet's and twitwi's tables, for X and Bluesky."""
+
+from emoglot.corpus.presets import Preset
+
+PRESET = Preset(
+    "minet",
+    ("text", "timestamp_utc"),
+    {
+        "text": ("text",),
+        "id": ("id", "uri"),
+        "date": ("timestamp_utc",),
+        "author": ("user_screen_name", "user_handle", "author"),
+    },
+)

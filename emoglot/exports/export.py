@@ -1,0 +1,132 @@
+"""Writing an export with its provenance."""
+
+import hashlib
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from emoglot import __version__
+from emoglot.corpus.dates import format_time
+from emoglot.corpus.selection import PROVENANCE_SUFFIX
+from emoglot.errors import InputError
+from emoglot.exports.layout import Layout, Rows
+from emoglot.exports.staging import publish, staging_folder
+from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
+from emoglot.exports.writers import Sheet
+from emoglot.posts import STATUSES, Labelled
+
+_BATCH_ROWS = 500
+
+
+@dataclass
+class Tally:
+    statuses: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)  # of the rows that have one
+    emotions: Counter[str] = field(default_factory=Counter)  # "neutral" for ok rows with none
+
+    @property
+    def total(self) -> int:
+        return self.statuses.total()
+
+    def add(self, batch: list[list[Any]]) -> None:
+        self.statuses.update([row[2] for row in batch])
+        self.languages.update([row[4] for row in batch if row[4]])
+        self.emotions.update(
+            [label for row in batch if row[2] == "ok" for label in row[5] or ("neutral",)]
+        )
+
+
+def write_export(
+    rows: Iterable[Labelled],
+    target: str,
+    layout: Layout,
+    provenance: dict[str, Any],
+    *,
+    format: str | None = None,
+    pseudonym_key: bytes | None = None,
+) -> Tally:
+    """Write the rows to a file, whole or not at all, or to standard output if `target` is "-".
+
+    Parquet and XLSX hold their provenance. A CSV or JSON lines file has it beside it.
+    """
+    check_target(target, format)
+    where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
+
+    def batches() -> Iterator[list[list[Any]]]:
+        remaining = map(maker, rows)
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            tally.add(batch)
+            yield batch
+
+    def describe() -> dict[str, Any]:
+        return _provenance(provenance, layout, maker, tally)
+
+    def write(file: IO[bytes], scratch: Path) -> None:
+        writer = import_module(f"emoglot.exports.writers.{_WRITERS[where.format]}")
+        compress = COMPRESSORS[where.compression] if where.compression else nullcontext
+        with compress(file) as stream:
+            writer.write(Sheet(maker.fields, batches(), describe, scratch), stream)
+        file.flush()
+
+    try:
+        if where.path is None or is_device(where.path):
+            with (
+                where.path.open("ab") if where.path else nullcontext(sys.stdout.buffer) as file,
+                tempfile.TemporaryDirectory() as scratch,
+            ):
+                write(file, Path(scratch))
+            return tally
+        path = where.path.resolve()
+        with staging_folder(path) as folder:
+            with (folder / "export").open("wb") as file:
+                write(file, folder)
+            # The export comes last, so it is never there without its provenance.
+            publish(_sidecar(where, path, folder, describe()) | {folder / "export": path})
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{target} could not be written: {error.strerror or error}.") from error
+    return tally
+
+
+_WRITERS = {"csv": "delimited", "jsonl": "json_lines", "parquet": "parquet", "xlsx": "workbook"}
+
+
+def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) -> dict[Path, Path]:
+    if where.format not in ("csv", "jsonl"):
+        return {}
+    with (folder / "export").open("rb") as file:
+        record["export_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+    (folder / "provenance").write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    return {folder / "provenance": path.with_name(path.name + PROVENANCE_SUFFIX)}
+
+
+def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally) -> dict[str, Any]:
+    summary = layout.summary
+    given, inputs = msgspec.to_builtins((given, summary.inputs), enc_hook=str)
+    reading: dict[str, Any] = {"complete": not summary.problems}
+    if rows.pseudonyms:
+        given = rows.pseudonyms.provenance(given, summary)
+        inputs = [file | {"name": rows.pseudonyms.hash("file", file["name"])} for file in inputs]
+    else:
+        reading |= {"parts": summary.parts, "notes": summary.notes, "problems": summary.problems}
+    return {
+        "emoglot_version": __version__,
+        "exported_at": format_time(datetime.now(UTC).replace(microsecond=0)),
+        **given,
+        "inputs": inputs,
+        "reading": msgspec.to_builtins(reading),
+        "pseudonymised": rows.pseudonyms is not None,
+        "rows": tally.total,
+        "statuses": {status: tally.statuses[status] for status in STATUSES},
+    }

@@ -1,0 +1,169 @@
+"""Keyed hashes in place of whatever names a person."""
+
+import hmac
+import os
+import re
+import secrets
+import tempfile
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec.structs import replace
+
+from emoglot import settings
+from emoglot.corpus import names
+from emoglot.corpus.summary import Column, Summary
+from emoglot.errors import InputError
+from emoglot.posts import Labelled, Post
+
+_NAMED = re.compile(
+    r"""
+    (?P<link>
+        (?:https?://|at://|www\.|did:(?:plc|web):)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
+      | (?<![a-z0-9_.@＠-])(?:[a-z0-9-]{1,63}\.){1,6}
+        (?:[a-z]{2,24}/[^\s<>"]*[\w/]|(?:social|com|org|net)\b(?!\.?[@\w]))
+    )
+    | (?P<email>(?<![a-z0-9_.+@-])[a-z0-9_.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
+    | (?P<sign>[@＠]|(?<![a-z0-9_])u(?:ser)?/)
+      # A Latin handle ends where text in a script without spaces goes on.
+      (?P<handle>(?:[a-z0-9_À-ɏ]+(?:[.-]+[a-z0-9_À-ɏ]+)*|[^\s@＠,.:;!?()，。：！？]+)
+                 (?:@[a-z0-9-]+(?:\.[a-z0-9-]+)+)?)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_SIGNS = re.compile(r"[@＠/]|[.:]\w")  # a quick look, before the slow one
+_PLAIN_ID = re.compile(r"[A-Za-z]?[0-9][0-9_.-]*")
+_MEASURE = re.compile(
+    r"(num|n)?(like|favou?rite|retweet|repost|share|repl(y|ie)|comment|quote|view|vote|upvote"
+    r"|downvote|reblog|bookmark|impression|reaction|play|score|rating|star)s?(count)?"
+)
+_NUMBER = re.compile(r"-?[0-9]{1,12}([.,][0-9]+)?")
+_CATEGORIES = frozenset(
+    {"label", "topic", "category", "condition", "wave", "split", "sentiment", "lang", "language"}
+)
+_PEOPLE = re.compile(r"user|author|name|handle|from|mention|sender|owner|replyto|chat", re.I)
+_PRIVATE_PROVENANCE = frozenset({"corpus", "command", "paths", "owner", "user", "author"})
+
+
+def default_key() -> bytes:
+    """Return this user's secret, made on first use, so that their exports join up."""
+    path = settings.home() / "pseudonym.key"
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=path.parent) as file:  # mode 0600
+                file.write(secrets.token_hex(32).encode())
+                file.flush()
+                os.fsync(file.fileno())
+                with suppress(FileExistsError):  # another run was first
+                    os.link(file.name, path)
+        return path.read_bytes().strip()
+    except OSError as error:
+        raise InputError(f"The pseudonym key {path} cannot be used: {error.strerror}.") from error
+
+
+def is_shareable(column: Column) -> bool:
+    """Say whether an input's column stays. Any other might hold a name or an account's number."""
+    key = names.key(column.name.rpartition(".")[2])
+    return column.type != "json" and (key in _CATEGORIES or bool(_MEASURE.fullmatch(key)))
+
+
+class Pseudonyms:
+    def __init__(self, key: bytes) -> None:
+        if len(key) < 16:
+            raise InputError("A pseudonym key needs at least 16 bytes, or it can be guessed.")
+        self._key = key
+
+    def hash(self, kind: str, value: str) -> str:
+        message = f"{kind}:{value}".encode(errors="replace")
+        return f"{kind}_{hmac.digest(self._key, message, 'sha256')[:8].hex()}"
+
+    def user(self, handle: str) -> str:
+        """Return one pseudonym for "Ada", "@ada" and "u/ada"."""
+        handle = unicodedata.normalize("NFKC", handle).strip().casefold()
+        return self.hash("user", handle.removeprefix("@").removeprefix("u/"))
+
+    def apply(self, row: Labelled, extras: Sequence[str]) -> Labelled:
+        post = row.post
+        people = dict(_people(post))
+
+        def scrub(text: str | None) -> Any:
+            return text and self._scrub(text, people)
+
+        def share(name: str) -> Any:
+            value = post.extra.get(name)
+            if not isinstance(value, str) or _NUMBER.fullmatch(value):
+                return value
+            return scrub(value) if names.key(name) in _CATEGORIES else None
+
+        source = post.source and self.hash("file", post.source)
+        note = row.note
+        if note and post.source and source:
+            note = note.replace(post.source, source).replace(f"post {post.id}:", "a post:")
+        plain = _PLAIN_ID.fullmatch(post.id) and post.id.casefold() not in people
+        hidden = Post(
+            post.id if plain else self.hash("id", post.id),
+            scrub(post.text),
+            post.created_at,
+            post.author and self.user(post.author),
+            post.language,
+            source,
+            {name: share(name) for name in extras},
+        )
+        return replace(row, post=hidden, note=scrub(note), translation=scrub(row.translation))
+
+    def provenance(self, value: Any, summary: Summary) -> Any:
+        """Return a caller's provenance without the names of the user's files and corpus."""
+        if isinstance(value, dict):
+            kept = {key: item for key, item in value.items() if key not in _PRIVATE_PROVENANCE}
+            return {key: self.provenance(item, summary) for key, item in kept.items()}
+        if isinstance(value, list):
+            return [self.provenance(item, summary) for item in value]
+        if isinstance(value, str) and any(
+            PurePosixPath(file.name).name in value for file in summary.inputs
+        ):
+            return self.hash("file", value)
+        return value
+
+    def _scrub(self, text: str, people: dict[str, str]) -> str:
+        pieces, end = [], 0
+        for found in _NAMED.finditer(text) if _SIGNS.search(text) else ():
+            if found["link"]:
+                hidden = self.hash("link", found[0])
+            elif found["email"]:
+                hidden = "@" + self.user(found[0])
+            else:
+                handle = found["handle"]
+                hidden = found["sign"] + self.user(people.get(handle.casefold(), handle))
+            pieces += (self._bare_names(text[end : found.start()], people), hidden)
+            end = found.end()
+        return "".join(pieces) + self._bare_names(text[end:], people)
+
+    def _bare_names(self, text: str, people: dict[str, str]) -> str:
+        folded = text.casefold()
+        present = sorted((name for name in people if name in folded), key=len, reverse=True)
+        if not present:
+            return text
+        pattern = rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, present))})(?![a-z0-9])"
+        return re.sub(
+            pattern, lambda m: self.user(people.get(m[0].casefold(), m[0])), text, flags=re.I
+        )
+
+
+def _people(post: Post) -> Iterator[tuple[str, str]]:
+    """Yield the ways in which a post may name the people in its row, each with the full name."""
+    known: list[Any] = []
+    for name, value in post.extra.items():
+        if _PEOPLE.search(name.replace("_", "")):
+            if isinstance(value, dict):
+                value = [item for key, item in value.items() if _PEOPLE.search(key)]
+            known += value if isinstance(value, list) else [value]
+    for name in [*known[:50], post.author]:
+        if isinstance(name, str) and len(name) < 200:
+            handle = name.strip().lstrip("@").casefold()
+            for form in (handle, handle.partition("@")[0], handle.removesuffix(".bsky.social")):
+                if len(form) > (2 if form.isascii() else 1):
+                    yield form, name

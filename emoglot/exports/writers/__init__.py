@@ -1,0 +1,23 @@
+"""One module a format, each with `write(sheet, file)`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from emoglot.exports.layout import Field
+
+
+@dataclass(frozen=True)
+class Sheet:
+    fields: list[Field]
+    batches: Iterator[list[list[Any]]]  # rows of JSON values
+    provenance: Callable[[], dict[str, Any]]  # complete once the batches are spent
+    scratch: Path  # a folder that is removed afterwards
+
+
+def as_text(value: Any) -> str | None:
+    """Return any JSON value as a cell of text."""
+    return value if value is None or type(value) is str else msgspec.json.encode(value).decode()
