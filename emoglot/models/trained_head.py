@@ -5,8 +5,9 @@ every language that the settings do not list.
 
     weight, bias                      (labels, width)
     intensity.weight, intensity.bias  (labels, 3, width), optional: levels 1 to 3
-    bag.*                             optional: see `Bag`
-    blend                             (1 + languages, 3, labels), with a bag: the factor of the
+    bag.<language>.<field of Bag>     optional, for any of the languages
+    vocabulary                        with bags: the encoder's tokens in lower case, a line each
+    blend                             (1 + languages, 3, labels), with bags: the factor of the
                                       layers' logit, the factor of the bag's, and a bias
     thresholds                        (1 + languages, labels), as scores; not under softmax
 """
@@ -20,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
-from emoglot.models.bag import Bag
+from emoglot.models.bag import Bag, spell
 from emoglot.models.dense import Floats, dense
 from emoglot.models.embedding import Embedding
 
@@ -38,15 +39,16 @@ class TrainedHead:
     def __init__(self, path: Path, device: str = "cpu") -> None:
         tensors = load_file(path)
         self.settings = msgspec.json.decode(tensors.pop("settings").tobytes(), type=HeadSettings)
-        self.bag = Bag(tensors) if "blend" in tensors else None
-        self.tensors: dict[str, Floats] = {
-            name: tensor.astype(np.float32)
-            for name, tensor in tensors.items()
-            if not name.startswith("bag.")
+        self.rows = {code: row for row, code in enumerate(self.settings.languages, 1)}
+        self.bags = {
+            row: Bag._make(tensors.pop(f"bag.{code}.{field}") for field in Bag._fields)
+            for code, row in self.rows.items()
+            if f"bag.{code}.hashes" in tensors
         }
+        self.vocabulary = bytes(tensors.pop("vocabulary", b"")).decode().split("\n")
+        self.tensors = {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
         self.width = self.tensors["weight"].shape[1]
         self._linear = dense(self.tensors["weight"], self.tensors["bias"], device)
-        self.rows = {code: row for row, code in enumerate(self.settings.languages, 1)}
 
     def __call__(
         self, embeddings: Sequence[Embedding], languages: Sequence[str | None]
@@ -86,15 +88,22 @@ class TrainedHead:
         self, features: Floats, embeddings: Sequence[Embedding], rows: NDArray[np.int64]
     ) -> Floats:
         logits = self._linear(features)
-        if self.bag is None:
+        if not self.bags:
             return logits
         factor, bag_factor, bias = self.tensors["blend"][rows].transpose(1, 0, 2)
         logits = factor * logits + bias
-        used = np.flatnonzero(bag_factor.any(axis=1))
-        if len(used):
-            parts = [p for e in embeddings for p in np.array_split(e.tokens, len(e.vectors))]
-            logits[used] += bag_factor[used] * self.bag([parts[index] for index in used])
+        parts = [part for e in embeddings for part in _window_tokens(e)]
+        for row in self.bags.keys() & set(rows.tolist()):
+            own = np.flatnonzero(rows == row)
+            texts = [spell(parts[index], self.vocabulary) for index in own]
+            logits[own] += bag_factor[own] * self.bags[row](texts)
         return logits
+
+
+def _window_tokens(embedding: Embedding) -> Sequence[NDArray[np.int32]]:
+    """Share a text's tokens among its windows. Their true bounds are not stored."""
+    windows = len(embedding.vectors)
+    return [embedding.tokens] if windows == 1 else np.array_split(embedding.tokens, windows)
 
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
