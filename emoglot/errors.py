@@ -23,3 +23,12 @@ class ConflictError(EmoglotError):
 
 class ServiceError(EmoglotError):
     """A server that cannot be started or reached."""
+
+
+# The API answers with these, and the client raises them again.
+HTTP_STATUSES: dict[type[EmoglotError], int] = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    InputError: 422,
+    ServiceError: 503,
+}

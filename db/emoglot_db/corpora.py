@@ -1,0 +1,76 @@
+"""Corpora: making, finding and hiding them."""
+
+import msgspec
+from sqlalchemy import Connection
+
+from emoglot.corpus import Summary
+from emoglot.errors import ConflictError, NotFoundError
+from emoglot.records import Corpus
+from emoglot_db.engine import run
+from emoglot_db.tokens import VISIBLE, Caller
+
+_COLUMNS = "id, name, owner, size, created_at"
+
+
+def create(db: Connection, caller: Caller, name: str, key: str | None = None) -> Corpus:
+    """Make an empty corpus, or return the one that this caller made with the same key."""
+    row = run(
+        db,
+        f"""INSERT INTO corpora (owner, name, key, summary) VALUES (:owner, :name, :key, :summary)
+        ON CONFLICT (owner, key) DO UPDATE SET key = excluded.key RETURNING {_COLUMNS}""",
+        owner=caller.owner,
+        name=name,
+        key=key,
+        summary=msgspec.json.encode(Summary()).decode(),
+    ).one()
+    if row.name != name:
+        raise ConflictError("This idempotency key was used for a corpus with another name.")
+    return Corpus(*row)
+
+
+def get(db: Connection, caller: Caller, corpus_id: int) -> Corpus:
+    row = run(
+        db,
+        f"SELECT {_COLUMNS} FROM corpora c WHERE id = :id AND {VISIBLE}",
+        id=corpus_id,
+        scope=caller.scope,
+    ).first()
+    if row is None:
+        raise NotFoundError(f"There is no corpus {corpus_id}.")
+    return Corpus(*row)
+
+
+def list_newest(db: Connection, caller: Caller, before: int | None, limit: int) -> list[Corpus]:
+    rows = run(
+        db,
+        f"""SELECT {_COLUMNS} FROM corpora c WHERE {VISIBLE} AND id < coalesce(:before, id + 1)
+        ORDER BY id DESC LIMIT :limit""",
+        scope=caller.scope,
+        before=before,
+        limit=limit,
+    )
+    return [Corpus(*row) for row in rows]
+
+
+def delete(db: Connection, caller: Caller, corpus_id: int) -> None:
+    """Hide a corpus and delete its jobs and schedules. `reclaim.purge` removes its posts."""
+    get(db, caller, corpus_id)
+    run(db, "DELETE FROM schedules WHERE corpus_id = :id", id=corpus_id)
+    run(db, "UPDATE corpora SET deleted = true, key = NULL WHERE id = :id", id=corpus_id)
+    run(db, "DELETE FROM jobs WHERE corpus_id = :id", id=corpus_id)
+
+
+def span(db: Connection, corpus_id: int, start: int, stop: int, max_chars: int) -> int:
+    """Return the furthest stop that keeps the posts within `max_chars`; one post always fits."""
+    fitting: int = run(
+        db,
+        """SELECT count(*) FROM (
+            SELECT sum(chars) OVER (ORDER BY position) AS total FROM posts
+            WHERE corpus_id = :corpus AND position >= :start AND position < :stop
+        ) running WHERE total <= :max_chars""",
+        corpus=corpus_id,
+        start=start,
+        stop=stop,
+        max_chars=max_chars,
+    ).scalar_one()
+    return start + max(1, fitting)

@@ -1,0 +1,105 @@
+"""Connections, and the few ways in which this package talks through them."""
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import cache
+from typing import Any
+
+import psycopg
+import sqlalchemy as sa
+
+from emoglot.errors import ServiceError
+
+# Sessions under this name hold only short transactions, so the tick may end a stalled one.
+QUEUE_SESSION = "emoglot-queue"
+DatabaseError = (sa.exc.DBAPIError, psycopg.Error)
+
+
+class Lock(IntEnum):
+    """The first key of each advisory lock."""
+
+    SCHEMA = 0x656D6F01
+    CONTENTS = 0x656D6F02
+    CORPUS = 0x656D6F03
+    FILES = 0x656D6F04
+
+
+def make_engine(url: str, name: str = "emoglot", pool_size: int = 5) -> sa.Engine:
+    """Return an engine for a `postgresql://` URL. It connects on first use."""
+    try:
+        parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
+    except (sa.exc.ArgumentError, ValueError):
+        raise ServiceError(
+            "The database URL should read postgresql://USER:PASSWORD@HOST/DATABASE."
+        ) from None
+    engine = sa.create_engine(
+        parsed,
+        pool_pre_ping=True,
+        pool_size=pool_size,
+        max_overflow=2 * pool_size,
+        hide_parameters=True,
+        connect_args={
+            "application_name": name,
+            "client_encoding": "utf8",
+            "connect_timeout": 10,
+            "keepalives_idle": 20,
+        },
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: psycopg.Connection[Any], _: object) -> None:
+        # Tables grow a thousandfold between two ANALYZEs, and every query here is meant to
+        # follow an index whatever the statistics say.
+        connection.execute("SET enable_seqscan = off; SET jit = off; SET timezone = 'UTC'")
+        connection.commit()
+
+    return engine
+
+
+_statement = cache(sa.text)
+
+
+def run(db: sa.Connection, sql: str, /, **parameters: Any) -> sa.CursorResult[Any]:
+    return db.execute(_statement(sql), parameters)
+
+
+def driver(db: sa.Connection) -> psycopg.Connection[Any]:
+    connection = db.connection.driver_connection
+    assert isinstance(connection, psycopg.Connection)
+    return connection
+
+
+def fetch(db: sa.Connection, sql: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
+    """Fetch many rows as plain tuples, in binary. Parameters are written `%(name)s`."""
+    return driver(db).execute(sql, parameters, binary=True).fetchall()
+
+
+def copy(db: sa.Connection, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+    """Write rows by binary COPY. `columns` reads `name type, name type`."""
+    names, types = zip(*(column.split() for column in columns.split(",")), strict=True)
+    statement = f"COPY {table} ({', '.join(names)}) FROM STDIN (FORMAT BINARY)"
+    with driver(db).cursor() as cursor, cursor.copy(statement) as stream:
+        stream.set_types(types)
+        for row in rows:
+            stream.write_row(row)
+
+
+def lock(db: sa.Connection, kind: Lock) -> None:
+    """Hold an advisory lock until the transaction ends."""
+    run(db, "SELECT pg_advisory_xact_lock(:kind, 0)", kind=int(kind))
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether waiting may help. It does not for a full disk."""
+    cause = getattr(error, "orig", error)
+    if isinstance(cause, psycopg.errors.DiskFull):
+        return False
+    return isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) or bool(
+        getattr(error, "connection_invalidated", False)
+    )
+
+
+def describe(error: BaseException) -> str:
+    """A database error's first line. The later ones can quote a row, and so a post."""
+    lines = str(getattr(error, "orig", error)).splitlines()
+    return lines[0] if lines else type(error).__name__

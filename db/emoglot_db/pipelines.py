@@ -1,0 +1,108 @@
+"""Pipelines, their names and their files, which reach workers through the database."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import Connection, Engine
+
+from emoglot.errors import ConflictError, InputError, ModelError, NotFoundError
+from emoglot.pipeline import Definition, Pipeline
+from emoglot.records import NamedPipeline
+from emoglot_db.engine import Lock, copy, fetch, lock, run
+
+PART_BYTES = 4 << 20
+
+
+def store(db: Connection, pipeline: Pipeline) -> int:
+    """Store a pipeline and those of its files that are new, and return its id."""
+    lock(db, Lock.FILES)
+    for name, sha256 in pipeline.definition.files.items():
+        if not run(db, "SELECT 1 FROM pipeline_files WHERE sha256 = :h LIMIT 1", h=sha256).first():
+            parts = _parts(pipeline.paths[name], sha256)
+            copy(db, "pipeline_files", "sha256 text, part int4, data bytea", parts)
+    definition = msgspec.json.encode(pipeline.definition)
+    pipeline_id: int = run(
+        db,
+        """INSERT INTO pipelines (digest, definition) VALUES (:digest, :definition)
+        ON CONFLICT (digest) DO UPDATE SET used_at = now() RETURNING id""",
+        digest=hashlib.sha256(definition).hexdigest(),
+        definition=definition.decode(),
+    ).scalar_one()
+    return pipeline_id
+
+
+def _parts(path: Path, sha256: str) -> Iterator[tuple[str, int, bytes]]:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for part in count():
+            data = file.read(PART_BYTES)
+            digest.update(data)
+            yield sha256, part, data
+            if len(data) < PART_BYTES:
+                break
+    if digest.hexdigest() != sha256:
+        raise ModelError(f"{path} is not the file that its pipeline was made with.")
+
+
+def read_file(engine: Engine, sha256: str) -> Iterator[bytes]:
+    """Yield a file's parts, each from a short transaction of its own."""
+    sql = "SELECT data FROM pipeline_files WHERE sha256 = %(sha256)s AND part = %(part)s"
+    for part in count():
+        with engine.begin() as db:
+            rows = fetch(db, sql, sha256=sha256, part=part)
+        if not rows:
+            return
+        yield rows[0][0]
+
+
+def definition(db: Connection, pipeline_id: int) -> Definition:
+    stored = run(db, "SELECT definition FROM pipelines WHERE id = :id", id=pipeline_id).scalar_one()
+    return msgspec.convert(stored, Definition)
+
+
+def point_name(db: Connection, name: str, pipeline_id: int) -> None:
+    if not re.fullmatch(r"[\w.-]{1,100}", name):
+        raise InputError("A pipeline's name is up to 100 letters, digits and the signs . - _")
+    run(
+        db,
+        """INSERT INTO pipeline_names (name, pipeline_id) VALUES (:name, :id) ON CONFLICT (name)
+        DO UPDATE SET pipeline_id = excluded.pipeline_id, updated_at = now()""",
+        name=name,
+        id=pipeline_id,
+    )
+
+
+def find(db: Connection, name: str) -> int:
+    """Return the id of the pipeline that a name points at."""
+    ids: dict[str, int] = dict(fetch(db, "SELECT name, pipeline_id FROM pipeline_names ORDER BY 1"))
+    if name not in ids:
+        raise NotFoundError(
+            f"No pipeline is registered as {name!r}. Registered: {', '.join(ids) or 'none'}. "
+            "The operator adds one with `emoglot pipeline add`."
+        )
+    return ids[name]
+
+
+def remove_name(db: Connection, name: str) -> None:
+    find(db, name)
+    if run(db, "SELECT 1 FROM schedules WHERE pipeline_name = :name", name=name).first():
+        raise ConflictError(f"A schedule uses the pipeline {name!r}. Remove that first.")
+    run(db, "DELETE FROM pipeline_names WHERE name = :name", name=name)
+
+
+def list_named(db: Connection) -> list[NamedPipeline]:
+    rows = run(
+        db,
+        """SELECT name, digest, definition, updated_at
+        FROM pipeline_names JOIN pipelines ON id = pipeline_id ORDER BY name""",
+    )
+    named = []
+    for name, digest, stored, updated_at in rows:
+        found = msgspec.convert(stored, Definition)
+        translates = found.translator is not None
+        named.append(NamedPipeline(name, digest, list(found.labels), translates, updated_at))
+    return named

@@ -1,0 +1,117 @@
+"""Reading a job's finished rows, in the order of its posts."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Engine
+
+from emoglot.corpus import Summary
+from emoglot.errors import ConflictError
+from emoglot.exports import Layout
+from emoglot.posts import Labelled, Post
+from emoglot.records import State
+from emoglot_db import corpora, jobs, pipelines
+from emoglot_db.engine import fetch, run
+from emoglot_db.outputs import FAILURE, SLICE, STATUS, TEXT, TRANSLATION, output_of
+from emoglot_db.tokens import Caller
+
+PAGE_POSTS = 2_000
+PAGE_CHARS = 8_000_000
+
+
+@dataclass(frozen=True)
+class Results:
+    """A job's finished rows at one moment. Those rows never change afterwards."""
+
+    state: State
+    posts: int
+    spans: list[tuple[int, int]]
+    layout: Layout
+    provenance: dict[str, Any]
+    keys: dict[str, int]
+
+    @property
+    def finished(self) -> int:
+        return sum(stop - start for start, stop in self.spans)
+
+
+def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
+    job = jobs.get(db, caller, job_id)
+    # Read after the cursor, so that every shard below the cursor is either here or finished.
+    sql = "SELECT start, stop FROM shards WHERE job_id = :id AND start < :cursor ORDER BY start"
+    unfinished = run(db, sql, id=job_id, cursor=job.cursor).all()
+    edges = [0, *(edge for shard in unfinished for edge in shard), job.cursor]
+    spans = [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+    definition = pipelines.definition(db, job.pipeline_id)
+    layout = Layout(
+        labels=definition.labels,
+        intensities=definition.intensities,
+        translation=job.translates,
+        summary=msgspec.convert(job.summary, Summary),
+    )
+    provenance = {
+        "job": {
+            "id": job.id,
+            "state": job.state,
+            "posts": job.size,
+            "language": job.language,
+            "emoglot": job.version,
+            "finished_at": job.finished_at and job.finished_at.isoformat(),
+        },
+        "pipeline": msgspec.to_builtins(definition),
+    }
+    names = "corpus_id", "translate_id", "classify_id"
+    keys = {"job_id": job_id} | {name: getattr(job, name) for name in names}
+    return Results(job.state, job.size, spans, layout, provenance, keys)
+
+
+def page(db: Connection, results: Results, start: int, stop: int) -> list[Labelled]:
+    """Return finished rows from `start` on: at least one, and fewer than asked if they are long."""
+    stop = corpora.span(db, results.keys["corpus_id"], start, stop, PAGE_CHARS)
+    rows = fetch(
+        db,
+        f"""SELECT p.id, x.text, p.created_at, p.author, x.language, p.source, p.extra::text,
+            p.error, {STATUS}, coalesce(p.error, f.note, t.note), t.language, t.translation,
+            s.scores, s.levels
+        FROM posts p JOIN {TEXT} x ON true LEFT JOIN {FAILURE} f ON true
+        LEFT JOIN {TRANSLATION} t ON p.error IS NULL AND f.note IS NULL
+        LEFT JOIN {output_of("scores", "classify")} s ON t.status = 'ok'
+        WHERE {SLICE} AND EXISTS (SELECT FROM jobs WHERE id = %(job_id)s) ORDER BY p.position""",
+        **results.keys,
+        start=start,
+        stop=stop,
+    )
+    decode = msgspec.json.decode
+    labelled = [
+        Labelled(Post(*row[:6], decode(row[6]) if row[6] else {}, row[7]), *row[8:]) for row in rows
+    ]
+    if len(labelled) != stop - start or any(
+        row.scores is None and row.status in ("ok", None) for row in labelled
+    ):
+        raise ConflictError(
+            f"Results of job {results.keys['job_id']} are missing from position {start} on. "
+            "Was the job or its corpus deleted?"
+        )
+    return labelled
+
+
+def stream(engine: Engine, results: Results) -> Iterator[Labelled]:
+    """Yield every finished row. No transaction stays open while the caller works."""
+
+    def read(start: int, stop: int) -> list[Labelled]:
+        if start == stop:
+            return []
+        with engine.begin() as db:
+            return page(db, results, start, min(stop, start + PAGE_POSTS))
+
+    with ThreadPoolExecutor(1) as reader:  # Postgres reads a page while the caller writes one
+        for start, stop in results.spans:
+            rows = read(start, stop)
+            while rows:
+                start += len(rows)
+                following = reader.submit(read, start, stop)
+                yield from rows
+                rows = following.result()

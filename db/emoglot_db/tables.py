@@ -1,0 +1,251 @@
+"""The schema. A change here needs a migration; a test compares the two.
+
+The tables with a row a post or a text have no foreign keys, which would halve the rate of
+writing. `reclaim` removes their rows.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, JSON, JSONB
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+    }
+)
+Time = sa.DateTime(timezone=True)
+
+
+def _id() -> sa.Column[int]:
+    return sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True)
+
+
+def _key(name: str, *kind: Any) -> sa.Column[Any]:
+    return sa.Column(name, *kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, *kind: Any, default: str | None = None) -> sa.Column[Any]:
+    server_default = None if default is None else sa.text(default)
+    return sa.Column(name, *kind, nullable=False, server_default=server_default)
+
+
+def _count(name: str) -> sa.Column[int]:
+    return _required(name, sa.BigInteger, default="0")
+
+
+def _now(name: str) -> sa.Column[Any]:
+    return _required(name, Time, default="now()")
+
+
+def _part_of(table: str) -> sa.ForeignKey:
+    return sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
+
+
+def _outputs(name: str, *columns: sa.Column[Any]) -> sa.Table:
+    """One stage's output, by content: a row a text and a fingerprint."""
+    keys = _key("text_id", sa.BigInteger), _key("stage_id", sa.BigInteger)
+    return sa.Table(name, metadata, *keys, *columns)
+
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    _id(),
+    _required("sha256", sa.Text),
+    _required("owner", sa.Text),
+    _required("admin", sa.Boolean),
+    _now("created_at"),
+    sa.UniqueConstraint("sha256"),
+)
+
+corpora = sa.Table(
+    "corpora",
+    metadata,
+    _id(),
+    _required("owner", sa.Text),
+    _required("name", sa.Text),
+    sa.Column("key", sa.Text),
+    # Posts at this position or later belong to an upload that has not finished.
+    _count("size"),
+    _required("summary", JSON),
+    _required("deleted", sa.Boolean, default="false"),
+    _now("created_at"),
+    sa.UniqueConstraint("owner", "key"),
+)
+
+uploads = sa.Table(
+    "uploads",
+    metadata,
+    _key("corpus_id", _part_of("corpora")),
+    _key("key", sa.Text),
+    _required("digest", sa.Text),
+    _required("receipt", JSON),
+)
+
+texts = sa.Table(
+    "texts",
+    metadata,
+    _id(),
+    _required("digest", sa.LargeBinary),
+    _required("text", sa.Text),
+    sa.Column("language", sa.Text),  # the platform's hint, which can change the result
+    sa.UniqueConstraint("digest"),
+)
+
+posts = sa.Table(
+    "posts",
+    metadata,
+    _key("corpus_id", sa.BigInteger),
+    _key("position", sa.BigInteger),
+    _required("text_id", sa.BigInteger),
+    sa.Column("created_at", Time),
+    _required("chars", sa.Integer),
+    _required("id", sa.Text),
+    sa.Column("author", sa.Text),
+    sa.Column("source", sa.Text),
+    sa.Column("extra", JSON),
+    sa.Column("error", sa.Text),
+    sa.Index(None, "text_id"),
+)
+
+pipelines = sa.Table(
+    "pipelines",
+    metadata,
+    _id(),
+    _required("digest", sa.Text),
+    _required("definition", JSON),
+    _now("used_at"),
+    sa.UniqueConstraint("digest"),
+)
+
+pipeline_names = sa.Table(
+    "pipeline_names",
+    metadata,
+    _key("name", sa.Text),
+    _required("pipeline_id", sa.ForeignKey("pipelines.id")),
+    _now("updated_at"),
+)
+
+pipeline_files = sa.Table(
+    "pipeline_files",
+    metadata,
+    _key("sha256", sa.Text),
+    _key("part", sa.Integer),
+    _required("data", sa.LargeBinary),
+)
+
+stages = sa.Table(
+    "stages",
+    metadata,
+    _id(),
+    _required("fingerprint", sa.Text),
+    sa.UniqueConstraint("fingerprint"),
+)
+
+translations = _outputs(
+    "translations",
+    _required("status", sa.Text),
+    sa.Column("note", sa.Text),
+    sa.Column("language", sa.Text),
+    sa.Column("translation", sa.Text),
+)
+embeddings = _outputs("embeddings", _required("embedding", sa.LargeBinary))
+scores = _outputs(
+    "scores", _required("scores", ARRAY(sa.Double)), _required("levels", ARRAY(sa.SmallInteger))
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    _id(),
+    _required("corpus_id", _part_of("corpora")),
+    sa.Column("key", sa.Text),
+    # What shapes the result, fixed when the job is submitted.
+    _required("pipeline_id", sa.ForeignKey("pipelines.id")),
+    _required("pipeline_name", sa.Text),
+    sa.Column("language", sa.Text),
+    _required("translate_id", sa.ForeignKey("stages.id")),
+    _required("embed_id", sa.ForeignKey("stages.id")),
+    _required("classify_id", sa.ForeignKey("stages.id")),
+    _required("size", sa.BigInteger),
+    _required("summary", JSON),
+    _required("version", sa.Text),
+    # How it is cut into shards.
+    _count("cursor"),
+    sa.Column("shard_size", sa.Integer),
+    _required("translates", sa.Boolean),
+    _required("seconds_per_post", JSONB, default="'{}'"),
+    sa.Column("attended_until", Time),
+    # How far it is.
+    _required("state", sa.Text, default="'queued'"),
+    sa.Column("error", sa.Text),
+    _count("crashes"),
+    _required("passed", JSONB, default="'{}'"),
+    _required("statuses", JSONB, default="'{}'"),
+    sa.Column("posts_per_second", sa.Double),
+    sa.Column("marked_at", Time),
+    _count("marked_posts"),
+    _now("created_at"),
+    sa.Column("started_at", Time),
+    sa.Column("finished_at", Time),
+    sa.UniqueConstraint("corpus_id", "key"),
+    sa.Index(None, "state"),
+)
+
+# A shard's row is deleted when it is finished, so this table stays as small as the windows.
+shards = sa.Table(
+    "shards",
+    metadata,
+    _id(),
+    _required("job_id", _part_of("jobs")),
+    _required("start", sa.BigInteger),
+    _required("stop", sa.BigInteger),
+    _required("stage", sa.Text, default="'translate'"),
+    _count("deaths"),
+    sa.Column("queued_at", Time),  # null until a message is sent for this stage
+    sa.Column("token", sa.Uuid),
+    sa.Column("worker", sa.Text),
+    sa.Column("leased_at", Time),
+    sa.Column("leased_until", Time),
+    sa.Index(None, "job_id"),
+)
+
+# Failures belong to a job, not to a text: a later job tries again, and this one's export stays.
+failures = sa.Table(
+    "failures",
+    metadata,
+    _key("job_id", _part_of("jobs")),
+    _key("position", sa.BigInteger),
+    _required("text_id", sa.BigInteger),
+    _required("note", sa.Text),
+    sa.Index(None, "job_id", "text_id"),
+)
+
+heartbeats = sa.Table(
+    "heartbeats",
+    metadata,
+    _key("name", sa.Text),
+    _required("role", sa.Text),
+    _required("slots", sa.Integer),
+    sa.Column("problem", sa.Text),
+    _now("seen_at"),
+)
+
+schedules = sa.Table(
+    "schedules",
+    metadata,
+    _id(),
+    _required("corpus_id", _part_of("corpora")),
+    _required("pipeline_name", sa.ForeignKey("pipeline_names.name")),
+    _required("cron", sa.Text),
+    _required("timezone", sa.Text),
+    _required("next_run_at", Time),
+    sa.Column("last_run_at", Time),
+    sa.Column("last_job_id", sa.ForeignKey("jobs.id", ondelete="SET NULL")),
+    sa.Column("last_note", sa.Text),
+    sa.UniqueConstraint("corpus_id", "pipeline_name", "cron", "timezone"),
+)

@@ -1,0 +1,119 @@
+"""The dispatcher's side of the queue protocol. A tick is safe to run twice, or twice at once."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row
+
+from emoglot.pipeline import STAGES, Stage
+from emoglot_db import corpora, deaths, heartbeats, jobs
+from emoglot_db.engine import QUEUE_SESSION, run
+
+MAX_SHARD_POSTS = 4_000
+LOST_SECONDS = 5
+STALLED_SECONDS = 20
+
+
+class _Cut(NamedTuple):
+    seconds: float  # of the slowest stage
+    first_posts: int  # before any shard has been timed
+    max_chars: int  # a bound that holds when stored texts have made the job look quick
+
+
+# By whether the job translates. A translator needs longer shards to batch sentences by length.
+_CUTS = {False: _Cut(3, 128, 1_000_000), True: _Cut(10, 16, 30_000)}
+
+
+class Message(NamedTuple):
+    job_id: int
+    shard_id: int
+    stage: Stage
+
+
+def end_stalled_sessions(db: Connection) -> None:
+    """A frozen worker inside COPY outlasts every Postgres timeout, and keeps its locks."""
+    run(
+        db,
+        """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE datname = current_database() AND usename = current_user AND application_name = :name
+        AND wait_event_type = 'Client' AND xact_start < now() - make_interval(secs => :seconds)""",
+        name=QUEUE_SESSION,
+        seconds=STALLED_SECONDS,
+    )
+
+
+def tick(db: Connection, queue_lengths: Mapping[Stage, int]) -> list[Message]:
+    """Expire leases and cut new shards. Return the messages to send after the commit."""
+    # A job is locked for milliseconds, unless by a frozen process; then give this tick up.
+    run(db, "SET LOCAL lock_timeout = '2s'")
+    active = run(
+        db,
+        f"""SELECT id, corpus_id, size, cursor, shard_size, translates, seconds_per_post,
+            {jobs.WANTED} AS wanted
+        FROM jobs WHERE {jobs.ACTIVE} ORDER BY id FOR NO KEY UPDATE""",
+    ).all()
+    if not active:
+        return []
+    alive = heartbeats.alive(db)
+    slots = max((alive[stage].slots for stage in STAGES if stage in alive), default=1)
+    admitting = [job for job in active if job.wanted and job.cursor < job.size]
+    for job in active:
+        deaths.expire_leases(db, job.id)
+    for job in admitting:
+        # Jobs share the window equally, which is how a small job passes a huge one.
+        _admit(db, job, slots, window=-(-(2 * slots + 2) // len(admitting)))
+    job_ids = [job.id for job in active]
+    for stage in STAGES:
+        _mark_lost(db, job_ids, stage, queue_lengths[stage])
+    rows = run(
+        db,
+        """UPDATE shards SET queued_at = now()
+        WHERE job_id = ANY(:ids) AND token IS NULL AND queued_at IS NULL
+        RETURNING job_id, id, stage""",
+        ids=job_ids,
+    )
+    return sorted((Message(*row) for row in rows), key=lambda message: message.shard_id)
+
+
+def _admit(db: Connection, job: Row[Any], slots: int, window: int) -> None:
+    travelling = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
+    cursor = job.cursor
+    for _ in range(window - travelling):
+        if cursor == job.size:
+            break
+        size = job.shard_size or _timed_size(job, job.size - cursor, slots)
+        stop = min(job.size, cursor + size)
+        stop = corpora.span(db, job.corpus_id, cursor, stop, _CUTS[job.translates].max_chars)
+        sql = "INSERT INTO shards (job_id, start, stop) VALUES (:id, :start, :stop)"
+        run(db, sql, id=job.id, start=cursor, stop=stop)
+        cursor = stop
+    if cursor != job.cursor:
+        run(db, "UPDATE jobs SET cursor = :cursor WHERE id = :id", id=job.id, cursor=cursor)
+
+
+def _timed_size(job: Row[Any], remaining: int, slots: int) -> int:
+    cut = _CUTS[job.translates]
+    if len(job.seconds_per_post) < len(STAGES):
+        return cut.first_posts
+    size = min(MAX_SHARD_POSTS, cut.seconds / max(*job.seconds_per_post.values(), 1e-9))
+    # Smaller shards at the end, so that the workers finish together.
+    return max(1, int(min(size, max(size / 6, remaining / (2 * slots)))))
+
+
+def _mark_lost(db: Connection, job_ids: list[int], stage: Stage, queue_length: int) -> None:
+    """Where more shards wait than Redis has messages, send the longest waiting again.
+
+    A wrong guess costs one message that does nothing, and a queue that nobody reads never grows.
+    """
+    run(
+        db,
+        """UPDATE shards SET queued_at = NULL
+        WHERE queued_at < now() - make_interval(secs => :seconds) AND id IN (
+            SELECT id FROM shards WHERE job_id = ANY(:ids) AND stage = :stage AND token IS NULL
+            AND queued_at IS NOT NULL ORDER BY queued_at DESC OFFSET :length
+        )""",
+        ids=job_ids,
+        stage=stage,
+        length=queue_length,
+        seconds=LOST_SECONDS,
+    )
