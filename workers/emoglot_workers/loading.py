@@ -1,0 +1,69 @@
+"""A worker's loaded models, and the pipeline files that it fetches for them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from msgspec.structs import astuple
+
+from emoglot import settings, stages
+from emoglot.errors import ModelError
+from emoglot.pipeline import Definition, Pipeline, digest, hash_files
+from emoglot_db import jobs, pipelines
+from emoglot_db.shards import Shard
+from emoglot_workers.database import engine, transact
+
+# From the rows that `outputs.pending` gives to those that `outputs.store` takes.
+Compute = Callable[[Sequence[tuple[Any, Any]]], Sequence[Sequence[Any]]]
+
+KEPT_MODELS = 2
+_loaded: dict[str, Callable[[Any], Any]] = {}
+
+
+def load(shard: Shard) -> Compute:
+    """Return the shard's stage as a function, loading its model unless it was used lately."""
+    definition = transact(lambda db: pipelines.definition(db, shard.pipeline_id))
+    if jobs.fingerprint(definition, shard.stage, shard.language) != shard.fingerprint:
+        raise ModelError(
+            f"The {shard.stage} worker runs another version of emoglot than the one that took "
+            "this job. Give every part the same version and submit the job again."
+        )
+    key = definition.fingerprint(shard.stage)
+    if (function := _loaded.pop(key, None)) is None:
+        if len(_loaded) == KEPT_MODELS:
+            del _loaded[next(iter(_loaded))]
+        loader = getattr(stages, f"load_{shard.stage}")
+        function = loader(_fetch(definition), settings.device(), settings.worker_threads())
+    _loaded[key] = stage = function
+
+    if shard.stage == "embed":
+        return lambda rows: [(embedding,) for embedding in stage(rows)]
+    if shard.stage == "classify":
+        return lambda rows: [astuple(scored) for scored in stage(rows)]
+    given = shard.language
+
+    def translate(rows: Sequence[tuple[Any, Any]]) -> list[tuple[Any, ...]]:
+        sources = [stages.Source(text, given or hint, given is not None) for text, hint in rows]
+        return [(p.status, p.note, p.language, p.translation) for p in stage(sources)]
+
+    return translate
+
+
+def _fetch(definition: Definition) -> Pipeline:
+    folder = settings.cache() / "pipelines" / digest(definition.files)
+    paths = {name: folder / name for name in definition.files}
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        for name, path in paths.items():
+            if not _is_whole(path, definition.files[name]):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as file:
+                    file.writelines(pipelines.read_file(engine(), definition.files[name]))
+                if not _is_whole(path, definition.files[name]):
+                    raise ModelError(f"The database's copy of the file {name} is damaged.")
+    return Pipeline(definition, paths)
+
+
+def _is_whole(path: Path, sha256: str) -> bool:
+    return path.exists() and hash_files({"": path})[""] == sha256

@@ -1,0 +1,26 @@
+"""Heartbeats, from which a job can say why it waits."""
+
+import os
+import socket
+import threading
+import time
+
+from emoglot_db import heartbeats
+from emoglot_workers.database import attempt
+
+
+def own_name(role: str) -> str:
+    return f"{role}-{os.getpid()}@{socket.gethostname()}"
+
+
+def keep_beating(role: str, slots: int) -> None:
+    def beat() -> None:
+        while True:
+            heard = attempt(lambda db: heartbeats.beat(db, own_name(role), role, slots))
+            time.sleep(heartbeats.INTERVAL_SECONDS if heard else 0.5)
+
+    threading.Thread(target=beat, daemon=True).start()
+
+
+def leave(role: str) -> None:
+    attempt(lambda db: heartbeats.leave(db, own_name(role)))

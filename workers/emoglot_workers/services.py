@@ -1,0 +1,57 @@
+"""Starting Celery's processes: a pool, beat and Flower."""
+
+import os
+
+from emoglot import settings
+from emoglot.models.devices import pick_device, usable_cores
+from emoglot.pipeline import Stage
+from emoglot_workers import presence
+from emoglot_workers.app import HOUSEKEEPING, app
+
+
+def run_pool(stage: Stage, device: str, processes: int | None, threads: int | None) -> None:
+    device = pick_device(device)
+    cores = usable_cores()
+    if processes is None:
+        # While one process waits for Postgres, the other computes. More would only copy the model.
+        processes = min(2, cores) if device == "cpu" and stage != "classify" else 1
+    threads = threads or (1 if stage == "classify" else max(1, cores // processes))
+    settings.hand_to_worker_processes(device, threads)
+    # The models run their own threads. Each library's pool would otherwise claim every core.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS=str(threads))
+    queues = [stage, HOUSEKEEPING] if stage == "classify" else [stage]
+    presence.keep_beating(stage, processes)
+    try:
+        app.worker_main(
+            [
+                *("--quiet", "worker", "--loglevel=warning", f"--concurrency={processes}"),
+                *(f"--hostname={presence.own_name(stage)}", f"--queues={','.join(queues)}"),
+                # With either of these, a worker can stop consuming when Redis restarts.
+                *("--without-mingle", "--without-gossip"),
+            ]
+        )
+    finally:
+        presence.leave(stage)
+
+
+def run_beat() -> None:
+    presence.keep_beating("beat", 1)
+    app.start(["--quiet", "beat", "--loglevel=warning"])
+
+
+def run_flower(host: str, port: int, password: str) -> None:
+    from flower.app import Flower
+    from flower.options import options
+    from flower.urls import handlers, settings
+
+    # Flower's own metrics page answers without a login.
+    handlers[:] = [h for h in handlers if not (isinstance(h, tuple) and h[0] == "/metrics")]
+    options.address, options.port = host, port
+    options.basic_auth = [f"emoglot:{password}"]
+    options.read_only = True
+    options.max_tasks = 10_000
+    options.purge_offline_workers = 300
+    options.tasks_columns = "name,kwargs,state,result,received,runtime,worker"
+    flower = Flower(capp=app, options=options, **settings)
+    flower.start_http_server()
+    flower.start()

@@ -1,0 +1,46 @@
+"""The tasks. Their arguments are ids, so no text reaches Redis or Flower."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from celery import Task
+from celery.signals import task_failure
+
+from emoglot.pipeline import STAGES, Stage
+from emoglot_db import deaths, reclaim, schedules
+from emoglot_workers.app import HOUSEKEEPING, app
+from emoglot_workers.database import attempt, engine, transact
+
+
+def _define(stage: Stage) -> None:
+    @app.task(name=f"emoglot.{stage}", bind=True)
+    def run_stage(task: Task[..., str], *, job: int, shard: int) -> str:
+        # Only the pool's processes compute, so its parent is spared these imports.
+        from emoglot_workers.work import work
+
+        if (outcome := work(stage, job, shard, str(task.request.hostname))) is None:
+            task.request.chain = None  # whoever has the shard sends it on
+        return outcome or "did not advance the shard"
+
+
+for _stage in STAGES:
+    _define(_stage)
+
+
+@app.task(name=f"emoglot.{HOUSEKEEPING}")
+def housekeeping() -> None:
+    while transact(schedules.run_one_due):
+        pass
+    reclaim.purge(engine(), seconds=5)
+
+
+@task_failure.connect
+def report_death(sender: Task[..., str], kwargs: dict[str, Any], **_: object) -> None:
+    """A stage's task fails only when its process dies. This runs in the pool's parent."""
+    stage = next((stage for stage in STAGES if sender.name == f"emoglot.{stage}"), None)
+    if stage is not None:
+        ids, worker = (kwargs["job"], kwargs["shard"]), str(sender.request.hostname)
+        report = [lambda db: deaths.report(db, *ids, stage, worker)]
+        threading.Thread(target=attempt, args=report, daemon=True).start()
