@@ -1,0 +1,34 @@
+"""The application."""
+
+from anyio import CapacityLimiter
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from sqlalchemy import Engine
+
+from emoglot import __version__, settings
+from emoglot_api import errors
+from emoglot_api.bounds import RateLimit, SizeLimit
+from emoglot_api.routes import corpora, jobs, monitoring, results, schedules, uploads
+
+# Uploads, exports and diffs take turns on these, so short requests always find a thread.
+LONG_REQUESTS = 6
+
+
+def create_app(engine: Engine) -> FastAPI:
+    app = FastAPIOffline(
+        title="emoglot",
+        version=__version__,
+        summary="Upload posts, label them with a pipeline, and read the emotions in each.",
+        responses=errors.RESPONSES,
+        generate_unique_id_function=lambda route: route.name,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.engine = engine
+    app.state.rate_limit = RateLimit(settings.requests_per_minute())
+    app.state.long_requests = CapacityLimiter(LONG_REQUESTS)
+    app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
+    errors.install(app)
+    for module in corpora, uploads, jobs, results, schedules:
+        app.include_router(module.router, prefix="/v1")
+    app.include_router(monitoring.router)
+    return app

@@ -1,0 +1,59 @@
+"""Limits on the rate and the size of requests."""
+
+import math
+import time
+
+from fastapi import HTTPException
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_JSON_BYTES = 64 << 10
+
+
+class RateLimit:
+    def __init__(self, per_minute: int) -> None:
+        self._limit = RateLimitItemPerMinute(per_minute)
+        self._limiter = FixedWindowRateLimiter(MemoryStorage())
+
+    def count(self, who: str) -> None:
+        if not self._limiter.hit(self._limit, who):
+            reset_at = self._limiter.get_window_stats(self._limit, who).reset_time
+            seconds = max(1, math.ceil(reset_at - time.time()))
+            raise HTTPException(
+                429,
+                f"The limit is {self._limit.amount:,} requests a minute. Wait {seconds} s.",
+                headers={"Retry-After": str(seconds)},
+            )
+
+
+class SizeLimit:
+    """Refuses a body that is declared, or turns out, to be too large, and says what fits."""
+
+    def __init__(self, app: ASGIApp, max_upload_bytes: int) -> None:
+        self._app = app
+        self._max_upload_bytes = max_upload_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        is_upload = scope["path"].endswith("/posts")
+        limit = self._max_upload_bytes if is_upload else MAX_JSON_BYTES
+        advice = " Compress it, or send it in parts." if is_upload else ""
+        refusal = HTTPException(413, f"The request is larger than {limit:,} bytes.{advice}")
+        declared = int(Headers(scope=scope).get("content-length", 0))
+        received = 0
+
+        async def counted() -> Message:
+            nonlocal received
+            if declared > limit:
+                raise refusal
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise refusal
+            return message
+
+        return await self._app(scope, counted, send)

@@ -1,0 +1,165 @@
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse, StreamingResponse
+from sqlalchemy import Engine
+from starlette.background import BackgroundTask
+
+from emoglot.diff import compare
+from emoglot.errors import ConflictError
+from emoglot.exports import row_maker, write_export
+from emoglot.records import ACTIVE_STATES, Diff, State
+from emoglot_api.access import Database, Id, Who
+from emoglot_db import results
+from emoglot_db.results import Results
+from emoglot_db.tokens import Caller
+
+router = APIRouter(prefix="/jobs/{job_id}", tags=["results"])
+
+LINES = "application/x-ndjson"
+_LINES_RESPONSE: dict[int | str, dict[str, Any]] = {200: {"content": {LINES: {}}}}
+Partial = Annotated[
+    bool, Query(description="Take the rows finished so far of a job that is not done.")
+]
+
+
+@dataclass(frozen=True)
+class Page:
+    """Ask again with `start=next` until `next` is null. A running job's page may be empty."""
+
+    state: State
+    rows: list[dict[str, Any]]
+    next: int | None
+
+
+def _snapshot(engine: Engine, who: Caller, job_id: int, partial: bool) -> Results:
+    with engine.begin() as db:
+        found = results.snapshot(db, who, job_id)
+    if found.state != "done" and not partial:
+        raise ConflictError(
+            f"Job {job_id} is not done: its state is {found.state}, and {found.finished:,} of "
+            f"{found.posts:,} posts are finished. Ask for partial results to get those."
+        )
+    return found
+
+
+def _headers(found: Results) -> dict[str, str]:
+    return {"Emoglot-State": found.state, "Emoglot-Rows": str(found.finished)}
+
+
+def _lines(found: Results, rows: Iterable[object], *heading: object) -> StreamingResponse:
+    def chunks(remaining: Iterator[object]) -> Iterator[bytes]:
+        encoder = msgspec.json.Encoder()
+        while chunk := encoder.encode_lines(islice(remaining, 1000)):
+            yield chunk
+
+    headers = _headers(found) | {"Emoglot-Lines": str(len(heading) + found.finished)}
+    return StreamingResponse(chunks(chain(heading, rows)), media_type=LINES, headers=headers)
+
+
+@router.get("/results", response_model=Page)
+def page_results(
+    job_id: Id,
+    who: Who,
+    engine: Database,
+    start: Annotated[int, Query(ge=0, description="The position of the first post.")] = 0,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+) -> Response:
+    """Finished rows in order. In a running job a page waits at the first unfinished post."""
+    with engine.begin() as db:
+        found = results.snapshot(db, who, job_id)
+        active = found.state in ACTIVE_STATES
+        rows = []
+        for first, stop in found.spans:
+            if start < stop and (first <= start or not active):
+                start = max(start, first)
+                rows = results.page(db, found, start, min(stop, start + limit))
+                break
+    start += len(rows)
+    end = found.posts if active else max((stop for _, stop in found.spans), default=0)
+    page = Page(
+        found.state, list(map(row_maker(found.layout), rows)), start if start < end else None
+    )
+    return Response(msgspec.json.encode(page), media_type="application/json")
+
+
+@router.get("/results/stream", response_class=StreamingResponse, responses=_LINES_RESPONSE)
+def stream_results(job_id: Id, who: Who, engine: Database, partial: Partial = False) -> Response:
+    """Every finished row in order, as JSON lines. The header `Emoglot-Rows` says how many."""
+    found = _snapshot(engine, who, job_id, partial)
+    return _lines(found, map(row_maker(found.layout), results.stream(engine, found)))
+
+
+@router.get("/records", response_class=StreamingResponse, responses=_LINES_RESPONSE)
+def stream_records(job_id: Id, who: Who, engine: Database, partial: Partial = False) -> Response:
+    """What `emoglot export` writes from: a line of layout and provenance, then compact rows."""
+    found = _snapshot(engine, who, job_id, partial)
+    heading = {"layout": found.layout, "provenance": found.provenance}
+    return _lines(found, results.stream(engine, found), heading)
+
+
+@router.get("/provenance")
+def show_provenance(job_id: Id, who: Who, engine: Database) -> dict[str, Any]:
+    """The job's versions, model revisions and inputs."""
+    found = _snapshot(engine, who, job_id, partial=True)
+    return found.provenance | {"corpus": msgspec.to_builtins(found.layout.summary)}
+
+
+@router.get("/export", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}})
+async def export_results(
+    job_id: Id,
+    request: Request,
+    who: Who,
+    engine: Database,
+    format: Literal["csv", "jsonl", "parquet", "xlsx"] = "csv",
+    partial: Partial = False,
+) -> Response:
+    """The results as one file. It is written whole before the download starts."""
+
+    def write() -> Response:
+        found = _snapshot(engine, who, job_id, partial)
+        path = Path(tempfile.mkdtemp(prefix="emoglot-export-")) / f"job-{job_id}.{format}"
+        try:
+            write_export(results.stream(engine, found), str(path), found.layout, found.provenance)
+            file = path.open("rb")
+            size = path.stat().st_size
+        finally:
+            shutil.rmtree(path.parent)  # the open file lasts until it is sent, or the client goes
+        headers = {
+            "Content-Disposition": f'attachment; filename="{path.name}"',
+            "Content-Length": str(size),
+        }
+        return StreamingResponse(
+            iter(lambda: file.read(1 << 20), b""),
+            media_type="application/octet-stream",
+            headers=_headers(found) | headers,
+            background=BackgroundTask(file.close),
+        )
+
+    return await to_thread.run_sync(write, limiter=request.app.state.long_requests)
+
+
+@router.get("/diff/{other_id}")
+async def diff_jobs(job_id: Id, other_id: Id, request: Request, who: Who, engine: Database) -> Diff:
+    """How the labels moved from this job to another on the same corpus."""
+
+    def diff() -> Diff:
+        before, after = (_snapshot(engine, who, n, partial=True) for n in (job_id, other_id))
+        if before.keys["corpus_id"] != after.keys["corpus_id"]:
+            raise ConflictError(f"Jobs {job_id} and {other_id} labelled different corpora.")
+        if {before.state, after.state} != {"done"}:
+            raise ConflictError(f"Jobs {job_id} and {other_id} are not both done.")
+        return compare(
+            *(results.stream(engine, before), before.layout.labels),
+            *(results.stream(engine, after), after.layout.labels),
+        )
+
+    return await to_thread.run_sync(diff, limiter=request.app.state.long_requests)
