@@ -10,6 +10,28 @@ from emoglot.errors import EmoglotError
 
 # Name -> "module:attribute" under `emoglot_cli.commands`, imported when it is asked for.
 COMMANDS: dict[str, str] = {
+    "label": "label:label",
+    "up": "up:up",
+    "submit": "jobs:submit",
+    "jobs": "jobs:jobs",
+    "watch": "jobs:watch",
+    "cancel": "jobs:cancel",
+    "retry": "jobs:retry",
+    "export": "jobs:export",
+    "diff": "jobs:diff",
+    "corpus": "corpus:corpus",
+    "schedule": "schedule:schedule",
+    "token": "operator:token",
+    "pipeline": "operator:pipeline",
+    "reclaim": "operator:reclaim",
+    "migrate": "operator:migrate",
+    "worker": "parts:worker",
+    "dispatcher": "parts:dispatcher",
+    "beat": "parts:beat",
+    "api": "parts:api",
+    "flower": "parts:flower",
+    "health": "parts:health",
+    "read": "read:read",
 }
 
 

@@ -1,0 +1,73 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from emoglot_cli.commands.options import export_options, read_options
+from emoglot_cli.commands.pipeline_options import language_option, translator_options
+
+if TYPE_CHECKING:
+    from emoglot.corpus import ReadOptions
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@export_options
+@click.option(
+    "--pipeline",
+    default="default",
+    help="A preset, a folder from `emoglot train`, or a Hugging Face classifier.",
+)
+@language_option
+@read_options
+@translator_options
+@click.option(
+    "--shard-size",
+    type=click.IntRange(1, 10_000),
+    help="Posts that travel together. By default, a few seconds of work.",
+)
+def label(
+    paths: tuple[str, ...],
+    output: str,
+    format: str | None,
+    pseudonym_key: bytes | None,
+    pipeline: str,
+    language: str | None,
+    options: "ReadOptions",
+    shard_size: int | None,
+    **translation: Any,
+) -> None:
+    """Find the emotions in every post of some files.
+
+    Starts the local stack unless it is running. If interrupted, the same command goes on
+    where it stopped.
+
+    \b
+    Example:
+      emoglot label posts.csv -o labelled.csv
+    """
+    from emoglot.corpus import Reader
+    from emoglot.languages import require_language
+    from emoglot.resolve import resolve_pipeline
+    from emoglot_cli.stack.access import using
+
+    language = language and require_language(language)
+    with Reader(paths, options) as reader:
+        resolved = resolve_pipeline(pipeline, **translation)
+        with using(pools=True) as stack:
+            from emoglot.exports import write_export
+            from emoglot_cli import display, labelling
+            from emoglot_db import results
+
+            upload = labelling.store_posts(stack, reader)
+            found = labelling.run_job(stack, upload.corpus_id, resolved, language, shard_size)
+            rows = results.stream(stack.engine, found)
+            tally = write_export(
+                *(rows, output, found.layout, found.provenance),
+                format=format,
+                pseudonym_key=pseudonym_key,
+            )
+    display.summarise(tally, output)
+    if tally.statuses["failed"] == tally.total:
+        raise click.ClickException("Every post failed. The column `note` says why.")
+    if upload.problems:
+        raise click.ClickException("\n".join(upload.problems))

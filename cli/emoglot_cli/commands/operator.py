@@ -1,0 +1,191 @@
+"""The operator's commands, which go straight to the database."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from emoglot_cli import display
+from emoglot_cli.commands.pipeline_options import translator_options
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from sqlalchemy import Connection
+
+    T = TypeVar("T")
+
+
+def _transact(action: "Callable[[Connection], T]") -> "T":
+    from emoglot_cli.stack.access import using
+
+    with using() as stack:
+        return stack.transact(action)
+
+
+def register_default(db: "Connection") -> None:
+    """Give a new service the pipeline `default`. An upgrade never moves the name by itself."""
+    from emoglot.resolve import resolve_pipeline
+    from emoglot_db import pipelines
+
+    if not pipelines.list_named(db):
+        pipelines.point_name(db, "default", pipelines.store(db, resolve_pipeline("default")))
+
+
+@click.command()
+def migrate() -> None:
+    """Create or upgrade the database's schema.
+
+    \b
+    Example:
+      emoglot migrate
+    """
+    from emoglot_cli.stack.access import using
+
+    with using(migrate=True) as stack:
+        stack.transact(register_default)
+    display.say("The database is up to date.")
+
+
+@click.group()
+def token() -> None:
+    """Manage the API's bearer tokens.
+
+    \b
+    Example:
+      emoglot token create ada
+    """
+
+
+@token.command("create")
+@click.argument("owner")
+@click.option("--admin", is_flag=True, help="See everyone's corpora and jobs, and the metrics.")
+def create_token(owner: str, admin: bool) -> None:
+    """Print a new token for OWNER. It is not shown again.
+
+    \b
+    Example:
+      emoglot token create ada
+    """
+    from emoglot_db import tokens
+
+    click.echo(_transact(lambda db: tokens.create(db, tokens.Caller(owner, admin))))
+
+
+@token.command("list")
+def list_tokens() -> None:
+    """List the tokens' ids and owners.
+
+    \b
+    Example:
+      emoglot token list
+    """
+    from emoglot_db import tokens
+
+    display.table(["Id", "Owner", "Admin", "Created"], _transact(tokens.list_all))
+
+
+@token.command("revoke")
+@click.argument("token_id", metavar="ID", type=int)
+def revoke_token(token_id: int) -> None:
+    """Revoke a token at once. Its owner's corpora stay.
+
+    \b
+    Example:
+      emoglot token revoke 2
+    """
+    from emoglot_db import tokens
+
+    _transact(lambda db: tokens.revoke(db, token_id))
+    display.say(f"Revoked token {token_id}.")
+
+
+@click.group()
+def pipeline() -> None:
+    """Manage the pipelines that clients may choose.
+
+    \b
+    Example:
+      emoglot pipeline add lab ./trained
+    """
+
+
+@pipeline.command("add")
+@click.argument("name")
+@click.argument("source")
+@translator_options
+def add_pipeline(name: str, source: str, **translation: Any) -> None:
+    """Point NAME at a pipeline's folder, a preset or a Hugging Face classifier.
+
+    Jobs already submitted keep their pipeline. Schedules take the new one at their next run.
+
+    \b
+    Example:
+      emoglot pipeline add lab ./trained
+    """
+    from emoglot.resolve import resolve_pipeline
+    from emoglot_db import pipelines
+
+    resolved = resolve_pipeline(source, **translation)
+    _transact(lambda db: pipelines.point_name(db, name, pipelines.store(db, resolved)))
+    display.say(f"{name} now labels {', '.join(resolved.definition.labels)}.")
+
+
+@pipeline.command("list")
+def list_pipelines() -> None:
+    """List the registered pipelines, through the API if EMOGLOT_URL is set.
+
+    \b
+    Example:
+      emoglot pipeline list
+    """
+    from emoglot import Client, settings
+    from emoglot_db import pipelines
+
+    named = Client().pipelines() if settings.api_url() else _transact(pipelines.list_named)
+    display.table(
+        ["Name", "Digest", "Translates", "Updated", "Labels"],
+        [(p.name, p.digest[:12], p.translates, p.updated_at, ", ".join(p.labels)) for p in named],
+    )
+
+
+@pipeline.command("remove")
+@click.argument("name")
+def remove_pipeline(name: str) -> None:
+    """Forget a pipeline's name. Its jobs stay.
+
+    \b
+    Example:
+      emoglot pipeline remove lab
+    """
+    from emoglot_db import pipelines
+
+    _transact(lambda db: pipelines.remove_name(db, name))
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    "days",
+    metavar="DAYS",
+    type=click.FloatRange(0, 36_500),
+    help="First delete the jobs that ended so long ago, and what `emoglot label` stored for them.",
+)
+def reclaim(days: float | None) -> None:
+    """Free the space of results that no job uses.
+
+    \b
+    Example:
+      emoglot reclaim --older-than 90
+    """
+    from emoglot_cli.stack.access import using
+    from emoglot_db.reclaim import collect, forget_jobs
+
+    with using() as stack:
+        if days is not None:
+            count = stack.transact(lambda db: forget_jobs(db, timedelta(days)))
+            display.say(f"Deleted {count:,} jobs.")
+        removed = collect(stack.engine)
+    counts = ", ".join(f"{count:,} {table}" for table, count in removed.items() if count)
+    display.say(f"Removed {counts or 'no unused results'}.")

@@ -1,0 +1,129 @@
+"""Each part of the service by itself, against `EMOGLOT_DATABASE_URL` and `EMOGLOT_REDIS_URL`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from emoglot import settings
+from emoglot.errors import ServiceError
+
+if TYPE_CHECKING:
+    from emoglot.pipeline import Stage
+
+STAGE_NAMES = ("translate", "embed", "classify")
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+PORT = click.IntRange(1, 65535)
+
+
+def _require_servers() -> None:
+    settings.required("EMOGLOT_DATABASE_URL")
+    settings.required("EMOGLOT_REDIS_URL")
+
+
+@click.command()
+@click.argument("stage", type=click.Choice(STAGE_NAMES))
+@click.option("--device", default=settings.device, help="auto (the default), cpu, cuda:N or mps.")
+@click.option("--processes", type=click.IntRange(1), help="By default 1 on a GPU, and 2 on CPUs.")
+@click.option(
+    "--threads", type=click.IntRange(1), help="A process's. By default they fill the cores."
+)
+def worker(stage: "Stage", device: str, processes: int | None, threads: int | None) -> None:
+    """Run one stage's worker pool.
+
+    \b
+    Example:
+      emoglot worker embed --device cuda:0
+    """
+    _require_servers()
+    from emoglot_workers.services import run_pool
+
+    run_pool(stage, device, processes, threads)
+
+
+@click.command()
+def dispatcher() -> None:
+    """Run the dispatcher, which cuts jobs into shards and resends lost ones.
+
+    \b
+    Example:
+      emoglot dispatcher
+    """
+    _require_servers()
+    from emoglot_workers.dispatcher import dispatch
+
+    dispatch()
+
+
+@click.command()
+def beat() -> None:
+    """Run Celery beat, which sets off schedules.
+
+    \b
+    Example:
+      emoglot beat
+    """
+    _require_servers()
+    from emoglot_workers.services import run_beat
+
+    run_beat()
+
+
+@click.command()
+@host_option
+@click.option("--port", type=PORT, default=8000, show_default=True)
+def api(host: str, port: int) -> None:
+    """Run the HTTP API.
+
+    \b
+    Example:
+      emoglot api --port 8000
+    """
+    url = settings.required("EMOGLOT_DATABASE_URL")
+    import uvicorn
+
+    from emoglot_api.app import create_app
+    from emoglot_db.engine import make_engine
+
+    app = create_app(make_engine(url, pool_size=16))
+    uvicorn.run(app, host=host, port=port, access_log=False, timeout_graceful_shutdown=5)
+
+
+@click.command()
+@host_option
+@click.option("--port", type=PORT, default=5555, show_default=True)
+def flower(host: str, port: int) -> None:
+    """Run Flower, read-only, for the user emoglot and EMOGLOT_FLOWER_PASSWORD.
+
+    \b
+    Example:
+      emoglot flower --port 5555
+    """
+    settings.required("EMOGLOT_REDIS_URL")
+    password = settings.required("EMOGLOT_FLOWER_PASSWORD")
+    from emoglot_workers.services import run_flower
+
+    run_flower(host, port, password)
+
+
+@click.command()
+@click.argument("role", type=click.Choice([*STAGE_NAMES, "dispatcher", "beat"]))
+def health(role: str) -> None:
+    """Fail unless a part on this machine has a recent heartbeat.
+
+    \b
+    Example:
+      emoglot health embed
+    """
+    import socket
+
+    from emoglot_cli.stack.access import using
+    from emoglot_db import heartbeats
+
+    with using() as stack:
+        alive = stack.transact(lambda db: heartbeats.alive(db, socket.gethostname()))
+    if role not in alive:
+        raise ServiceError(f"No {role} is running on this machine.")
+    if problem := alive[role].problem:
+        raise ServiceError(problem)

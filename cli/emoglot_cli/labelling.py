@@ -1,0 +1,61 @@
+"""The steps of `emoglot label`. Each finds what an interrupted run left, and goes on from it."""
+
+import time
+
+from sqlalchemy import Connection
+
+from emoglot.corpus import Reader
+from emoglot.errors import ConflictError, ServiceError
+from emoglot.pipeline import Pipeline
+from emoglot.records import Job, Upload
+from emoglot_cli import display
+from emoglot_cli.stack.access import Stack
+from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
+from emoglot_db.results import Results
+from emoglot_db.tokens import OPERATOR
+
+POLL_SECONDS = 0.15
+STUCK_SECONDS = 180
+
+
+def store_posts(stack: Stack, reader: Reader) -> Upload:
+    """The corpus is found by its files' contents, so a changed file is another corpus."""
+    digest = reader.digest()
+    name = f"emoglot label {digest[:12]}"
+    corpus = stack.transact(lambda db: corpora.create(db, OPERATOR, name, digest))
+    with display.progress() as show, ingest.appending(stack.engine, corpus.id) as appender:
+        upload = appender.append(reader, digest, lambda count: show(f"Read {count:,} posts"))
+    for note in upload.notes:
+        display.say(note)
+    return upload
+
+
+def run_job(
+    stack: Stack, corpus_id: int, pipeline: Pipeline, language: str | None, shard_size: int | None
+) -> Results:
+    pipeline_id = stack.transact(lambda db: pipelines.store(db, pipeline))
+    order = jobs.Order(corpus_id, pipeline_id, pipeline.definition.name, language, shard_size)
+    job_id, _ = stack.transact(lambda db: jobs.bring_up_to_date(db, order))
+
+    def poll(db: Connection) -> Job:
+        jobs.attend(db, job_id)
+        return progress.show(db, OPERATOR, job_id)
+
+    job = stack.transact(poll)
+    if job.finished:
+        display.say(f"{job.finished:,} of {job.posts:,} posts are labelled already.")
+    moving_at = time.monotonic()
+    with display.progress() as show:
+        while job.active:
+            show(display.describe(job))
+            time.sleep(POLL_SECONDS)
+            job = stack.transact(poll)
+            if job.waiting in (None, progress.QUEUED):
+                moving_at = time.monotonic()
+            elif stack.home and time.monotonic() - moving_at > STUCK_SECONDS:
+                logs = stack.home.log("embed").parent
+                raise ServiceError(f"The job cannot go on: {job.waiting}. See the logs in {logs}.")
+    if job.state != "done":
+        cause = job.error or "The job was cancelled."
+        raise ConflictError(f"{cause}\nThe same command goes on where this one stopped.")
+    return stack.transact(lambda db: results.snapshot(db, OPERATOR, job_id))

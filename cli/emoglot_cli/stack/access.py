@@ -1,0 +1,118 @@
+"""Getting at the database: the configured one, or the local stack's, started for as long."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from emoglot import settings
+from emoglot.errors import ServiceError
+from emoglot_cli.stack import locks, servers
+from emoglot_cli.stack.home import Home
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection, Engine
+
+T = TypeVar("T")
+OUTAGE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Stack:
+    engine: "Engine"
+    home: Home | None  # None when the servers are not ours
+
+    def keep_running(self) -> None:
+        if self.home:
+            _ensure_supervisor(self.home)
+
+    def transact(self, action: Callable[["Connection"], T]) -> T:
+        """Run a transaction, waiting out a restart of Postgres."""
+        from emoglot_db.engine import DatabaseError, is_outage
+
+        deadline = time.monotonic() + OUTAGE_SECONDS
+        while True:
+            self.keep_running()
+            try:
+                with self.engine.begin() as db:
+                    return action(db)
+            except DatabaseError as error:
+                if not is_outage(error) or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
+
+
+@contextmanager
+def using(*, pools: bool = False, migrate: bool = False) -> Iterator[Stack]:
+    """Yield a database with this release's schema. Only `migrate` changes a configured one."""
+    with ExitStack() as exits:
+        home = None
+        if (url := settings.database_url()) is None:
+            home = exits.enter_context(_local(pools))
+            url = home.database_url
+        # These imports take about as long as the servers take to start.
+        from emoglot_db.engine import DatabaseError, describe, make_engine
+        from emoglot_migrations import is_current, upgrade
+
+        stack = Stack(make_engine(url), home)
+        exits.callback(stack.engine.dispose)
+        try:
+            if home:
+                stack.transact(upgrade)
+            else:
+                with stack.engine.begin() as db:
+                    if migrate:
+                        upgrade(db)
+                    elif not is_current(db):
+                        raise ServiceError("The database's schema is old. Run `emoglot migrate`.")
+            yield stack
+        except DatabaseError as error:
+            logs = f" The logs are in {home.log('postgres').parent}." if home else ""
+            raise ServiceError(f"Postgres says: {describe(error)}.{logs}") from None
+
+
+@contextmanager
+def _local(pools: bool) -> Iterator[Home]:
+    home = Home.open()
+    try:
+        with ExitStack() as held:
+            for name in ("users", "pools") if pools else ("users",):
+                held.enter_context(locks.share(home.lock(name)))
+            _ensure_supervisor(home)
+            home.make_sockets_folder()
+            yield home
+    finally:
+        _await_stop(home)
+
+
+def _ensure_supervisor(home: Home) -> None:
+    if (lock := locks.try_take(home.lock("supervisor"))) is None:
+        return
+    with lock, home.log("supervisor").open("ab") as log:
+        servers.prepare(home)  # here, where the user sees what is installed and what fails
+        home.make_sockets_folder()
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "emoglot_cli.stack.supervisor"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=home.folder,
+            env=home.environment(),
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+        )
+
+
+def _await_stop(home: Home) -> None:
+    """Wait until the stack has stopped, unless another command still uses it."""
+    users = home.lock("users")
+    while locks.is_taken(home.lock("supervisor")):
+        if locks.is_held(users) and not locks.is_taken(users):
+            # Ask twice: the supervisor's last moment can look like another user.
+            time.sleep(0.05)
+            if locks.is_held(users) and not locks.is_taken(users):
+                return
+        time.sleep(0.02)

@@ -1,0 +1,36 @@
+"""File locks, which the kernel releases however their holder ends.
+
+Each user of the stack shares `users`, and `pools` too if it needs workers. The supervisor holds
+`supervisor` while it lives, and takes `users` for itself once nobody else has it.
+"""
+
+import fcntl
+from pathlib import Path
+from typing import IO
+
+
+def share(path: Path) -> IO[str]:
+    file = path.open("a")
+    fcntl.flock(file, fcntl.LOCK_SH)
+    return file
+
+
+def try_take(path: Path, mode: int = fcntl.LOCK_EX) -> IO[str] | None:
+    file = path.open("a")
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return file
+
+
+def is_held(path: Path, against: int = fcntl.LOCK_EX) -> bool:
+    if file := try_take(path, against):
+        file.close()
+    return file is None
+
+
+def is_taken(path: Path) -> bool:
+    """Whether someone has it for themselves."""
+    return is_held(path, fcntl.LOCK_SH)

@@ -1,0 +1,113 @@
+"""Postgres and Redis, on unix sockets."""
+
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from emoglot.errors import ServiceError
+from emoglot_cli.stack import account, binaries
+from emoglot_cli.stack.home import Home
+from emoglot_cli.stack.parts import Part
+
+_POSTGRES_SETTINGS = (
+    "listen_addresses=",
+    "port=5432",
+    "shared_buffers=256MB",
+    "max_wal_size=4GB",
+    # The details of an error, and its statement, can quote a post.
+    "log_error_verbosity=terse",
+    "log_min_error_statement=panic",
+    "log_checkpoints=off",
+)
+
+
+def _data_folder(home: Home) -> Path:
+    folder = home.folder / "postgres"
+    if folder.is_symlink() and not folder.exists():
+        raise ServiceError(f"The database is gone from {folder.resolve()}. Remove {folder}.")
+    if not folder.exists():
+        if account.can_reach(home.folder):
+            account.make_own_folder(folder)
+        else:
+            account.make_passage(account.SHARED)
+            elsewhere = account.SHARED / home.name
+            with suppress(FileExistsError):
+                account.make_own_folder(elsewhere)
+            folder.symlink_to(elsewhere)
+    return folder.resolve() / "data"
+
+
+def prepare(home: Home) -> tuple[Path, Path, Path]:
+    """Return Postgres, its data folder and Redis, installing and creating what is missing."""
+    data = _data_folder(home)
+    major = int((data / "PG_VERSION").read_text()) if data.exists() else None
+    programs = binaries.postgres_folder(major)
+    if major is None:
+        draft = data.with_name("draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        initdb = subprocess.run(
+            [
+                programs / "initdb",
+                draft,
+                "-U",
+                "emoglot",
+                "-A",
+                "trust",
+                "-E",
+                "UTF8",
+                "--no-locale",
+            ],
+            capture_output=True,
+            text=True,
+            check=False,
+            env=home.environment(),
+            **account.process_options(),
+        )
+        if initdb.returncode:
+            raise ServiceError(f"Postgres could not make {data}: {initdb.stderr.strip()}")
+        draft.rename(data)
+    return programs / "postgres", data, binaries.redis_server()
+
+
+def parts(home: Home) -> list[Part]:
+    """The two servers, once whatever a killed stack left behind is cleared away."""
+    postgres, data, redis = prepare(home)
+    _end_stale_postgres(data)
+    home.make_sockets_folder()
+    for stale in home.sockets.iterdir():
+        stale.unlink()
+    # Neither server starts under a locale that is not installed.
+    environment = {"env": home.environment() | {"LC_ALL": "C"}}
+    options = [f"--{setting}" for setting in _POSTGRES_SETTINGS]
+    return [
+        Part(
+            home,
+            "postgres",
+            [postgres, "-D", data, "-k", home.sockets, *options],
+            signal.SIGINT,
+            account.process_options() | environment,
+        ),
+        Part(
+            home,
+            "redis",
+            [redis, "--port", "0", "--unixsocket", home.sockets / "redis.sock", "--save", ""],
+            options=environment,
+        ),
+    ]
+
+
+def _end_stale_postgres(data: Path) -> None:
+    """After a power cut the recorded pid may be another program's, which Postgres cannot tell."""
+    record = data / "postmaster.pid"
+    with suppress(OSError, ValueError, psutil.Error):
+        process = psutil.Process(int(record.read_text().partition("\n")[0]))
+        if str(data) in process.cmdline():
+            family = [process, *process.children()]
+            process.send_signal(signal.SIGQUIT)
+            for survivor in psutil.wait_procs(family, timeout=10)[1]:
+                survivor.kill()
+    record.unlink(missing_ok=True)

@@ -1,0 +1,45 @@
+"""The detached process that runs the stack for as long as any command uses it."""
+
+import shutil
+import signal
+import sys
+import time
+
+from emoglot_cli.stack import locks, servers
+from emoglot_cli.stack.home import Home
+from emoglot_cli.stack.parts import Thaw, emoglot_part
+
+
+def supervise(home: Home) -> None:
+    """The process inherits the `supervisor` lock from the command that starts it."""
+    always = servers.parts(home)
+    pools = [
+        *(
+            emoglot_part(home, stage, "worker", stage)
+            for stage in ("embed", "translate", "classify")
+        ),
+        emoglot_part(home, "dispatcher", "dispatcher"),
+    ]
+    thaw = Thaw()
+    last_user = None
+    try:
+        while (last_user := locks.try_take(home.lock("users"))) is None:
+            wanted = locks.is_held(home.lock("pools"))
+            for part in always + pools:
+                if not wanted and part in pools:
+                    part.stop()
+                elif part.keep_running():
+                    print(time.ctime(), f"{part.name} died and is restarted", flush=True)
+            thaw.check(always + pools)
+            time.sleep(0.1)
+    finally:
+        for part in pools + always:
+            part.stop()
+        shutil.rmtree(home.sockets, ignore_errors=True)
+        if last_user:  # a new user has waited for this, and starts the next supervisor
+            last_user.close()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    supervise(Home.open())
