@@ -21,7 +21,7 @@ from emoglot.corpus.streams import (
     zstd,
 )
 
-_WINDOW = {zstd.DecompressionParameter.window_log_max: limits.ZSTD_WINDOW_LOG}
+_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: limits.ZSTD_WINDOW_LOG}
 _CODECS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): lambda file: gzip.GzipFile(fileobj=file),
     tuple(b"BZh%d%s" % (n, mark) for n in range(1, 10) for mark in (b"1AY&", b"\x17rE8")): (

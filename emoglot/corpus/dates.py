@@ -38,7 +38,7 @@ def parse_time(
 
 
 def format_time(moment: datetime | None) -> str | None:
-    return moment and moment.isoformat().replace("+00:00", "Z")
+    return moment.isoformat().replace("+00:00", "Z") if moment else None
 
 
 def _from_text(text: str, order: Callable[[str], DateOrder] | None) -> datetime | None:

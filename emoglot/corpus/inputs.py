@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from emoglot.corpus.cleaning import clean_text
@@ -25,7 +24,7 @@ class Input:
 
     def fingerprint(self) -> InputFile:
         with readable(self.name), self.open() as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
             return InputFile(self.name, sha256, file.tell())
 
 
@@ -46,12 +45,12 @@ def find_inputs(
     root = root and root.resolve()
     named = [path for given in paths for path in _expand(given, root)]
     on_disk = [path.parent for path in named if path and (path.is_file() or path.is_dir())]
-    base = root or Path(os.path.commonpath(on_disk or ["/"]))
+    base = root or Path(os.path.commonpath(on_disk or [Path("/")]))
     inputs: dict[Path | None, Input] = {}
 
     def add(path: Path, found: bool) -> None:
         name = clean_text(os.path.relpath(path, base))
-        inputs.setdefault(_inside(path, root, name), Input(name, partial(path.open, "rb"), found))
+        inputs.setdefault(_inside(path, root, name), Input(name, lambda: path.open("rb"), found))
 
     for path in dict.fromkeys(named):
         with readable(path.name if path else "Standard input"):

@@ -57,7 +57,8 @@ def read_table(
                 table.note(item.reason, number)
                 item = Post("", "", error=f"{table.source}, {table.unit} {number}: {item.reason}")
             elif "\ufffd" in item.text:
-                reason = "some characters are unreadable; --encoding may help"
+                reason = "the text has characters that could not be decoded"
+                reason += "; name the encoding with --encoding" if table.misencoded else ""
                 table.note(reason, number)
                 if table.misencoded:
                     item.error = f"{table.source}, {table.unit} {number}: {reason}"

@@ -53,7 +53,7 @@ class Rows:
         post, layout = row.post, self._layout
         scored = row.status == "ok" and row.scores is not None
         emotions = list(compress(layout.labels, row.levels or ())) if scored else None
-        cells = [post.id, post.text, row.status, row.note, row.language, emotions or []]
+        cells: list[Any] = [post.id, post.text, row.status, row.note, row.language, emotions or []]
         cells += (scored and row.scores) or self._nothing
         if layout.intensities:
             cells += (scored and row.levels) or self._nothing

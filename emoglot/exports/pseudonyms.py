@@ -129,7 +129,8 @@ class Pseudonyms:
         return value
 
     def _scrub(self, text: str, people: dict[str, str]) -> str:
-        pieces, end = [], 0
+        pieces: list[str] = []
+        end = 0
         for found in _NAMED.finditer(text) if _SIGNS.search(text) else ():
             if found["link"]:
                 hidden = self.hash("link", found[0])
@@ -161,9 +162,9 @@ def _people(post: Post) -> Iterator[tuple[str, str]]:
             if isinstance(value, dict):
                 value = [item for key, item in value.items() if _PEOPLE.search(key)]
             known += value if isinstance(value, list) else [value]
-    for name in [*known[:50], post.author]:
-        if isinstance(name, str) and len(name) < 200:
-            handle = name.strip().lstrip("@").casefold()
+    for person in [*known[:50], post.author]:
+        if isinstance(person, str) and len(person) < 200:
+            handle = person.strip().lstrip("@").casefold()
             for form in (handle, handle.partition("@")[0], handle.removesuffix(".bsky.social")):
                 if len(form) > (2 if form.isascii() else 1):
-                    yield form, name
+                    yield form, person

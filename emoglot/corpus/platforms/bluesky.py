@@ -3,19 +3,29 @@
 from typing import Any
 
 from emoglot.corpus.platforms.common import Item, Skipped, child, make_post, scalars
+from emoglot.corpus.records import Broken
 from emoglot.posts import Post
 
 NAME = "Bluesky"
-MARKS = frozenset({"did", "uri", "$type"})
+MARKS = frozenset({"did", "uri", "$type", "thread", "post"})
 _POST = "app.bsky.feed.post"
 
 
 def read(record: dict[str, Any]) -> list[Item] | None:
     uri = record.get("uri")
+    if "record" in child(record, "post") or "post" in child(record, "thread"):
+        # A feed's item or a thread. Parents and reasons are context, and replies are posts.
+        view = child(record, "thread") or record
+        views = [view["post"], *view.get("replies", ())]
+        return [post for inner in views for post in read(inner) or ()] or None
+    if record.get("notFound") or record.get("blocked"):
+        return [make_post(uri, "", None, None, None, {})] if uri else None
     if isinstance(uri, str) and uri.startswith("at://") and "text" not in record:
         body = child(record, "record") or child(record, "value")
         if f"/{_POST}/" not in uri:
             return [Skipped("a record that is not a post")]
+        if not body:
+            return [Broken("the post has no record")]
         author = child(record, "author").get("handle") or uri.split("/")[2]
         return [_post(uri, body, author, scalars(record, ("uri", "cid", "indexedAt")))]
     if record.get("$type") == _POST:
@@ -33,7 +43,7 @@ def read(record: dict[str, Any]) -> list[Item] | None:
 
 
 def _post(uri: Any, body: dict[str, Any], author: Any, extra: dict[str, Any]) -> Post:
-    languages = body.get("langs") or ()
+    languages = body.get("langs") or []
     return make_post(
         uri,
         body.get("text"),

@@ -17,13 +17,18 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
 def read(record: dict[str, Any]) -> list[Item] | None:
-    if "content" not in record or "acct" not in child(record, "account"):
+    # The reply to a deletion has the source `text` in place of `content`.
+    if record.keys().isdisjoint({"content", "spoiler_text"}) or "acct" not in child(
+        record, "account"
+    ):
         return None
     original = child(record, "reblog")
     shown = original or record
     post = make_post(
         record.get("uri") or record.get("id"),
-        paragraphs(shown.get("spoiler_text"), _plain(shown["content"] or "")),
+        paragraphs(
+            shown.get("spoiler_text"), _plain(shown.get("content") or "") or shown.get("text")
+        ),
         record.get("created_at"),
         record["account"]["acct"],
         shown.get("language"),
