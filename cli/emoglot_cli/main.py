@@ -32,6 +32,8 @@ COMMANDS: dict[str, str] = {
     "flower": "parts:flower",
     "health": "parts:health",
     "read": "read:read",
+    "train": "train:train",
+    "evaluate": "evaluate:evaluate",
 }
 
 

@@ -1,0 +1,58 @@
+"""`emoglot evaluate`: score a pipeline on labelled files."""
+
+from typing import Any, Literal
+
+import click
+import msgspec
+from tqdm import tqdm
+
+from emoglot import EmotionClassifier
+from emoglot.corpus import ReadOptions
+from emoglot.errors import InputError
+from emoglot.evaluation import run
+from emoglot.evaluation.tables import render
+from emoglot.resolve import resolve_pipeline
+from emoglot.training.labelled import LabelOptions, read_labelled
+from emoglot_cli.commands.label_options import label_options
+from emoglot_cli.commands.options import read_options
+from emoglot_cli.commands.pipeline_options import language_option, translator_options
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option("--pipeline", "name", default="default", help="A preset, a folder or a hub model.")
+@click.option("--by", type=click.Choice(["language", "file"]), default="language", help="Rows.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every score's interval.")
+@click.option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
+@language_option
+@translator_options
+@label_options
+@read_options
+def evaluate(
+    paths: list[str],
+    name: str,
+    by: Literal["language", "file"],
+    as_json: bool,
+    device: str,
+    language: str | None,
+    options: ReadOptions,
+    labelling: LabelOptions,
+    **translation: Any,
+) -> None:
+    """Score a pipeline on labelled posts: F1, and Pearson's r for intensities.
+
+    \b
+    Example:
+      emoglot evaluate labelled.csv --label-map happiness=joy
+    """
+    pipeline = resolve_pipeline(name, **translation)
+    own = pipeline.definition.labels
+    if foreign := [label for label in labelling.labels if label not in own]:
+        raise InputError(f"{name} has no label {foreign[0]}. Its labels are: {', '.join(own)}.")
+    labelling = msgspec.structs.replace(labelling, labels=labelling.labels or own)
+    dataset = read_labelled(paths, options, labelling)
+
+    results = EmotionClassifier(pipeline, device=device).label(dataset.posts, language)
+    shown = tqdm(results, "scoring", len(dataset.posts), unit=" posts", leave=False, disable=None)
+    report = run.evaluate(pipeline, dataset, shown, by)
+    click.echo(msgspec.json.format(msgspec.json.encode(report)) if as_json else render(report))

@@ -1,0 +1,59 @@
+"""Score a classifier on labelled posts, through the code that labels users' posts."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from emoglot.evaluation.metrics import Array
+from emoglot.evaluation.report import Group, Report, score_groups
+from emoglot.pipeline import Pipeline
+from emoglot.posts import Labelled
+from emoglot.training.labelled import Dataset
+from emoglot.training.overlap import seen_by
+
+
+def evaluate(
+    pipeline: Pipeline,
+    dataset: Dataset,
+    results: Iterable[Labelled],
+    by: Literal["language", "file"] = "language",
+) -> Report:
+    """Compare `results`, from `EmotionClassifier.label(dataset.posts)`, with the dataset's labels.
+
+    The dataset's labels are all or some of the pipeline's.
+    """
+    definition = pipeline.definition
+    columns = [definition.labels.index(label) for label in dataset.labels]
+    predicted = np.zeros_like(dataset.levels)
+    statuses: Counter[str] = Counter()
+    names = []
+    for row, result in zip(predicted, results, strict=True):
+        if result.levels is not None:
+            row[:] = [result.levels[column] for column in columns]
+        statuses[result.status] += 1
+        name = result.post.source if by == "file" else result.post.language or result.language
+        names.append(name or "unknown")
+
+    def together(chosen: Array) -> Group:
+        gold, own = dataset.levels[chosen], predicted[chosen]
+        return score_groups(dataset.labels, gold, own, [""] * len(gold), graded[chosen])[1]
+
+    # A file that marks only presence says nothing of intensity, whatever other files do.
+    strong = dataset.levels.max(axis=1) > 1
+    sources = {post.source for post, own in zip(dataset.posts, strong, strict=True) if own}
+    graded = np.array([definition.intensities and post.source in sources for post in dataset.posts])
+    groups, mean = score_groups(dataset.labels, dataset.levels, predicted, names, graded)
+    seen = seen_by(pipeline, dataset.texts)
+    return Report(
+        pipeline=definition.name,
+        fingerprint=definition.fingerprint("classify"),
+        overall=together(np.ones(len(predicted), bool)),
+        groups=groups,
+        mean_of_groups=mean,
+        statuses=dict(statuses),
+        left_out=dict(dataset.left_out),
+        seen_in_training=None if seen is None else int(seen.sum()),
+        unseen=together(~seen) if seen is not None and seen.any() and not seen.all() else None,
+    )

@@ -1,0 +1,1 @@
+"""Recipes that turn labelled posts into a pipeline folder."""

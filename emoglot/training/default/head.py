@@ -1,0 +1,87 @@
+"""Complete the tuned head with bags, and calibrate it on the path that users' posts take."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from emoglot.evaluation.metrics import Array
+from emoglot.models.bag import Bag, spell
+from emoglot.models.embedding import Embedding
+from emoglot.models.preprocessing import preprocess
+from emoglot.models.tokenizer import Tokenizer
+from emoglot.pipeline import Pipeline
+from emoglot.stages import Source, load_embed, load_translate
+from emoglot.training.default.bags import fit_bag
+from emoglot.training.default.calibration import Dev, calibrate, intensity_cuts
+from emoglot.training.default.data import Example
+from emoglot.training.default.languages import BAG_SOURCES, FLUENT
+
+Read = tuple[list[Embedding], list[str | None]]
+
+
+def fit_bags(
+    examples: Sequence[Example], tokenizer: Tokenizer, vocabulary: Sequence[str]
+) -> dict[str, Bag]:
+    bags = {}
+    for language, sources in BAG_SOURCES.items():
+        if any(example.source in sources for example in examples):
+            own = [example for example in examples if example.source in (language, *sources)]
+            rows = tokenizer([preprocess(example.text, "emoglot") for example in own])
+            texts = [spell(row, vocabulary) for row in rows]
+            bags[language] = fit_bag(texts, np.array([example.levels for example in own]))
+    return bags
+
+
+def read(pipeline: Pipeline, examples: Sequence[Example], device: str) -> Read:
+    """Return each example's embedding and identified language, from the pipeline's own stages."""
+    prepared = load_translate(pipeline, device)([Source(example.text) for example in examples])
+    languages = [post.language for post in prepared]
+    items = [(example.text, code) for example, code in zip(examples, languages, strict=True)]
+    return list(map(Embedding.from_bytes, load_embed(pipeline, device)(items))), languages
+
+
+def complete(
+    weight: Array,
+    bias: Array,
+    bags: dict[str, Bag],
+    vocabulary: Sequence[str],
+    examples: Sequence[Example],
+    plain: Array,
+    embedded: Read,
+) -> dict[str, Array]:
+    """Return the head's tensors, from the tuned layer, (3, labels, width), and dev examples."""
+    embeddings, identified = embedded
+    short = np.array([len(embedding.vectors) == 1 for embedding in embeddings])
+    languages = np.array([code or "" for code in identified])
+    vectors = np.array([embedding.vectors[0] for embedding in embeddings], np.float32)
+    logits = (np.inner(vectors, weight) + bias).astype(float)  # (posts, 3, labels)
+    bag_logits = np.zeros_like(logits[:, 0])
+    for language, bag in bags.items():
+        own = np.flatnonzero(languages == language)
+        bag_logits[own] = bag([spell(embeddings[index].tokens, vocabulary) for index in own])
+    levels = np.array([example.levels for example in examples])
+    dev = Dev(logits[:, 0], bag_logits, levels, languages, plain)
+    blend, thresholds = calibrate(dev.take(short), list(bags), FLUENT)
+
+    rows = np.array([list(bags).index(code) + 1 if code in bags else 0 for code in languages])
+    present = dev.scores(blend[rows].transpose(1, 0, 2)) >= thresholds[rows]
+    graded = short & np.array([example.graded for example in examples])
+    # One strength an emotion: the sum of the logits of its being there, at 2, and at 3.
+    cuts = intensity_cuts(logits.sum(axis=1)[graded], present[graded], levels[graded])
+    steps = np.arange(3)  # the head takes the highest of 0, s - cut 2, and 2s - cut 2 - cut 3
+    return {
+        "weight": weight[0],
+        "bias": bias[0],
+        "blend": blend,
+        "thresholds": thresholds,
+        "intensity.weight": (weight.sum(axis=0)[:, None] * steps[:, None]).astype(np.float32),
+        "intensity.bias": (bias.sum(axis=0)[:, None] * steps - np.cumsum([0, *cuts])).astype(
+            np.float32
+        ),
+        "vocabulary": np.frombuffer("\n".join(vocabulary).encode(), np.uint8),
+        **{
+            f"bag.{language}.{field}": tensor
+            for language, bag in bags.items()
+            for field, tensor in bag._asdict().items()
+        },
+    }

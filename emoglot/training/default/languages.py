@@ -1,0 +1,41 @@
+"""The languages of the default model."""
+
+# Those of the encoder's own training, by its model card.
+_FLUENT = (
+    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr "
+    "ms my nb nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"
+)
+FLUENT = frozenset(_FLUENT.split())
+
+# A language with a bag -> the sources that it is fitted on. Short posts in the dialects of the
+# Maghreb are often identified as plain Arabic.
+BAG_SOURCES = {
+    "af": ("afr",),
+    "am": ("amh",),
+    "ar": ("arq", "ary"),
+    "arq": ("arq",),
+    "ary": ("ary",),
+    "de": ("deu",),
+    "en": ("eng",),
+    "es": ("esp",),
+    "ha": ("hau",),
+    "hi": ("hin",),
+    "ig": ("ibo",),
+    "mr": ("mar",),
+    "om": ("orm",),
+    "pcm": ("pcm",),
+    "pt": ("ptbr", "ptmz"),
+    "ro": ("ron",),
+    "ru": ("rus",),
+    "rw": ("kin",),
+    "so": ("som",),
+    "su": ("sun",),
+    "sv": ("swe",),
+    "sw": ("swa",),
+    "ti": ("tir",),
+    "tt": ("tat",),
+    "uk": ("ukr",),
+    "vmw": ("vmw",),
+    "yo": ("yor",),
+    "zh": ("chn",),
+}

@@ -1,0 +1,151 @@
+"""Labelled posts, from any file that emoglot reads."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from emoglot.corpus import Reader, ReadOptions
+from emoglot.errors import InputError
+from emoglot.posts import Post
+
+EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
+UNKNOWN = -1
+
+_LABEL_COLUMNS = ("label", "labels", "emotion", "emotions")
+_NO_EMOTION = {"neutral", "none"}
+_LEVELS = {"": UNKNOWN, "false": 0, "true": 1, "no": 0, "yes": 1, "0": 0, "1": 1, "2": 2, "3": 3}
+
+
+class LabelOptions(msgspec.Struct, frozen=True):
+    """Where a file keeps its labels: in a column each, or as names in one column."""
+
+    labels: tuple[str, ...] = ()  # if empty, those that the files use
+    column: str | None = None
+    renames: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    labels: tuple[str, ...]
+    posts: list[Post]
+    levels: NDArray[np.int8]  # (posts, labels): UNKNOWN, 0 if absent, else 1 or the intensity
+    mixed: NDArray[np.bool_]  # (posts,): whether a post also has a label outside `labels`
+    left_out: Counter[str]  # why -> how many posts
+
+    @property
+    def texts(self) -> list[str]:
+        return [post.text for post in self.posts]
+
+    def identity(self) -> object:
+        """Return a JSON value that changes when anything that is trained on does."""
+        return [self.labels, self.texts, self.levels.tobytes()]
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Dataset":
+        posts = [self.posts[index] for index in np.flatnonzero(chosen)]
+        return replace(self, posts=posts, levels=self.levels[chosen], mixed=self.mixed[chosen])
+
+
+def read_labelled(
+    paths: Sequence[str | Path], options: ReadOptions, label_options: LabelOptions
+) -> Dataset:
+    """Read the files as one dataset. Posts that cannot be used are counted in `left_out`."""
+    with Reader(paths, options) as reader:
+        posts = list(reader)
+    if reader.summary.problems:
+        raise InputError(" ".join(reader.summary.problems))
+    left_out = Counter("unreadable" if p.error else "empty" for p in posts if not _usable(p))
+    posts = [post for post in posts if _usable(post)]
+
+    renames = {_fold(old): _fold(new) for old, new in label_options.renames.items()}
+    wanted = [_fold(label) for label in label_options.labels]
+    marks = [_marks(post, label_options.column, wanted or EMOTIONS, renames) for post in posts]
+    found = {name for given, _ in marks for name, level in given.items() if level > 0}
+    wanted = wanted or sorted(found - _NO_EMOTION)
+
+    kept, levels, mixed = [], [], []
+    for post, (given, unnamed) in zip(posts, marks, strict=True):
+        row = [given.get(label, unnamed) for label in wanted]
+        others = given.keys() - wanted - _NO_EMOTION
+        if others and max(row, default=0) <= 0:
+            left_out[f"labelled {min(others)}"] += 1
+        elif max(row, default=0) == UNKNOWN:
+            left_out["unlabelled"] += 1
+        else:
+            kept.append(post)
+            levels.append(row)
+            mixed.append(bool(others))
+    if not found & set(wanted):
+        raise InputError(
+            f"No post has any of the labels {', '.join(wanted or EMOTIONS)}. The files' labels "
+            f"are: {', '.join(sorted(found)[:30]) or 'none'}. Rename them with --label-map OLD=NEW."
+        )
+    labels = label_options.labels or tuple(wanted)
+    return Dataset(labels, kept, np.array(levels, np.int8), np.array(mixed), left_out)
+
+
+def read_label_map(entries: Sequence[str]) -> dict[str, str]:
+    """Merge `OLD=NEW` pairs and JSON files, each either {old: new} or {new: [old, ...]}."""
+    renames = {}
+    for entry in entries:
+        old, equals, new = entry.partition("=")
+        if equals and not Path(entry).is_file():
+            renames[old] = new
+            continue
+        try:
+            text = Path(entry).read_text(encoding="utf-8-sig")
+            table = msgspec.json.decode(text, type=dict[str, str | list[str]])
+        except (OSError, ValueError, msgspec.DecodeError) as error:
+            raise InputError(f"{entry} is neither OLD=NEW nor a label map: {error}") from None
+        for key, value in table.items():
+            renames |= {key: value} if isinstance(value, str) else dict.fromkeys(value, key)
+    return renames
+
+
+def _usable(post: Post) -> bool:
+    return not post.error and bool(post.text.strip())
+
+
+def _marks(
+    post: Post, column: str | None, labels: Sequence[str], renames: Mapping[str, str]
+) -> tuple[dict[str, int], int]:
+    """Return the levels that a post states, and the level of a label that it does not name."""
+    cells = {_fold(name): value for name, value in post.extra.items()}
+    if column is None:
+        levels: dict[str, int] = {}
+        for name, value in cells.items():
+            if (label := renames.get(name, name)) in labels:
+                levels[label] = max(levels.get(label, UNKNOWN), _level(value, name, post))
+        if levels:
+            return levels, UNKNOWN
+    for name in [_fold(column)] if column else _LABEL_COLUMNS:
+        if name in cells:
+            value = cells[name]
+            parts = value if isinstance(value, list) else re.split(r"[|,;]", _fold(value))
+            names = [_fold(part).strip("[]'\" ") for part in parts]
+            return {renames.get(name, name): 1 for name in names if name}, 0
+    raise InputError(
+        f"{post.source} has no labels for the post {post.id}. Its other columns are: "
+        f"{', '.join(post.extra) or 'none'}. Name the column of label names with --label-column, "
+        "or a column for each label with --labels."
+    )
+
+
+def _level(value: Any, column: str, post: Post) -> int:
+    if (level := _LEVELS.get(_fold(value))) is None:
+        raise InputError(
+            f"{post.source} has {str(value)[:20]!r} under {column} for the post {post.id}, where "
+            "0, 1, 2, 3 or nothing belongs. If the labels are names, use --label-column."
+        )
+    return level
+
+
+def _fold(value: Any) -> str:
+    """Return a cell or a name in one spelling: spreadsheets turn 1 into 1.0, and true into TRUE."""
+    return "" if value is None else str(value).strip().casefold().removesuffix(".0")

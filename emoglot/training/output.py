@@ -1,0 +1,78 @@
+"""A run's work folder, and the pipeline folder that appears, whole, at its end."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+from msgspec.structs import replace
+from numpy.typing import NDArray
+from safetensors.torch import save
+from torch import Tensor
+
+from emoglot.errors import InputError
+from emoglot.models.trained_head import HeadSettings, save_head
+from emoglot.pipeline import Definition, TrainedHeadSpec, digest, hash_files, write_definition
+from emoglot.training.encoder import TrainableEncoder
+
+CARD_FILE = "README.md"
+_ADAPTER_FILE = "adapter.safetensors"
+
+
+@contextlib.contextmanager
+def building(target: Path, identity: object) -> Iterator[tuple[Path, Path]]:
+    """Yield a folder for checkpoints, and an empty one that becomes `target` on success.
+
+    Checkpoints outlive a failure, and serve only a run with the same `identity`.
+    """
+    target = target.resolve()
+    root = target.with_name(f".{target.name}.training")
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{target} already exists. Remove it, or name another folder.")
+    work, staged = root / digest(identity)[:16], root / "pipeline"
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(root / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another run is training {target}. Wait, or name another.") from None
+    except OSError as error:
+        raise InputError(f"{target} cannot be written: {error.strerror}.") from None
+    with lock:
+        shutil.rmtree(staged, ignore_errors=True)
+        staged.mkdir()
+        yield work, staged
+        staged.replace(target)
+        shutil.rmtree(root)
+
+
+def write_pipeline(
+    folder: Path,
+    encoder: TrainableEncoder,
+    adapter: Mapping[str, Tensor],
+    head: Mapping[str, NDArray[Any]],
+    settings: HeadSettings,
+    *,
+    with_frozen: bool = False,
+    **fields: Any,
+) -> None:
+    """Write a pipeline that stands by itself. `fields` go to its definition."""
+    names = [TrainedHeadSpec().file, *encoder.files]
+    save_head(folder / names[0], head, settings)
+    for name, source in encoder.files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(source, folder / name)
+    spec = encoder.spec
+    if adapter:
+        (folder / _ADAPTER_FILE).write_bytes(save({n: t.contiguous() for n, t in adapter.items()}))
+        names.append(_ADAPTER_FILE)
+        spec = replace(spec, adapter=_ADAPTER_FILE, with_frozen=with_frozen)
+    definition = Definition(
+        encoder=spec,
+        head=TrainedHeadSpec(),
+        intensities="intensity.weight" in head,
+        files=hash_files({name: folder / name for name in names}),
+        **fields,
+    )
+    write_definition(folder, definition)
