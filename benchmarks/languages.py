@@ -67,7 +67,7 @@ def main() -> None:
 
     def ours(texts: list[str], hint: str | None = None) -> list[str | None]:
         guesses = identifier(texts, [hint] * len(texts))
-        return [guess.language if guess.likely else None for guess in guesses]
+        return [guess.reported for guess in guesses]
 
     def peer(texts: list[str], hint: str | None = None) -> list[str | None]:
         return [normalise_language(py3langid.classify(text)[0]) for text in texts]

@@ -64,9 +64,8 @@ def covers(languages: Collection[str], language: str) -> bool:
     return language in languages or macrolanguage(language) in languages
 
 
-def language_name(language: str) -> str:
-    """Return a language's name in English."""
-    return langcodes.get(language, normalize=False).language_name("en")
+def language_name(language: str, written_in: str = "en") -> str:
+    return langcodes.get(language, normalize=False).language_name(written_in)
 
 
 def _named(name: str) -> langcodes.Language | None:

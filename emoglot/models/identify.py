@@ -40,6 +40,10 @@ class Guess(NamedTuple):
     likely: bool = False  # enough to report it
     confident: bool = False  # enough to refuse the post for it
 
+    @property
+    def reported(self) -> str | None:
+        return self.language if self.likely else None
+
 
 class Identifier:
     def __init__(self) -> None:
@@ -88,7 +92,7 @@ class Identifier:
         costs /= COST_STEPS * _TEMPERATURE * np.sqrt(lengths)[:, None]
         scores = -np.minimum.reduceat(costs, self._first_columns, axis=1)
         found = np.diff(np.concatenate(([0], weights.cumsum(dtype=np.float64)))[bounds])
-        return scores, (found >= _MIN_NGRAMS_A_BYTE * lengths).tolist()
+        return scores, (found >= _MIN_NGRAMS_A_BYTE * (lengths - 2).clip(1)).tolist()
 
     def _decide(self, best: int, share: float, length: int, hint: str | None) -> Guess:
         language = self.languages[best]

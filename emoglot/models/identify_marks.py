@@ -19,7 +19,10 @@ ADDRESS = re.compile(
 _MAY_HOLD_ADDRESS = re.compile(r"[/@#\[]|\.[A-Za-z]")
 
 # Python's \w lacks combining marks, which most scripts of South Asia spell with.
-HASHTAG = re.compile(r"#[\w\u0300-\u036f\u0610-\u065f\u0900-\u0963\u0970-\u109f\u1780-\u17d3]+")
+HASHTAG = re.compile(
+    r"#[^\s#]{0,30}[\u3400-\u9fff][^\s#]{0,30}#"  # Weibo closes its topics
+    r"|[#＃][\w\u0300-\u036f\u0610-\u065f\u0900-\u0963\u0970-\u109f\u1780-\u17d3]+"
+)
 
 
 def without_addresses(text: str) -> str:
