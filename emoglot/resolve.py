@@ -6,20 +6,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from emoglot.errors import InputError, ModelError
-from emoglot.languages import covers
+from emoglot.languages import covers, require_language
+from emoglot.models.hub import fetch
 from emoglot.models.hub_classifier import classifier_pipeline
 from emoglot.models.pipeline_folder import read_pipeline
-from emoglot.models.presets import PRESETS
+from emoglot.models.presets import PRESETS, Translation
 from emoglot.models.translation.spec import FOLDER
 from emoglot.pipeline import DEFINITION_FILE, Pipeline, hash_files
 
 _NUMBERED = re.compile(r"(label|class)?[ _-]?\d+", re.IGNORECASE)
-_RESULT_COLUMNS = {"id", "text", "status", "note", "language", "emotions", "translation"}
-_RESULT_COLUMNS |= {"created_at", "author", "source"}
 
 
 def resolve_pipeline(
-    name: str | Path = "default",
+    name: str | Path | Pipeline = "default",
     *,
     translator: str | None = None,
     translate_to: str | None = None,
@@ -33,8 +32,11 @@ def resolve_pipeline(
     labels = ""
     if isinstance(name, str) and "#" in name and not Path(name).exists():
         name, _, labels = name.rpartition("#")
-    pipeline = _with_labels(_find(name), labels, str(name))
-    return _with_translator(pipeline, translator, translate_to, translate_only_unknown)
+    pipeline = name if isinstance(name, Pipeline) else _with_labels(_find(name), labels, str(name))
+    given = Translation(translator, translate_to, translate_only_unknown)
+    if pipeline.definition.translator and not any(given):
+        return pipeline
+    return _with_translator(pipeline, given, _own_translation(str(name), pipeline))
 
 
 def _find(name: str | Path) -> Pipeline:
@@ -44,7 +46,7 @@ def _find(name: str | Path) -> Pipeline:
                 f"{name} is both a built-in pipeline and a folder here. "
                 f"Write ./{name} for the folder, or rename it to use the built-in one."
             )
-        return PRESETS[name]()
+        return PRESETS[name].build()
     path = Path(name).expanduser()
     if path.name == DEFINITION_FILE:
         return read_pipeline(path.parent)
@@ -74,58 +76,50 @@ def _with_labels(pipeline: Pipeline, given: str, name: str) -> Pipeline:
             f"The labels of {name} are only numbered ({', '.join(labels)}), so nothing says which "
             f"emotion each is. Look them up in its model card. {advice}"
         )
-    taken = set(_RESULT_COLUMNS)
-    if pipeline.definition.intensities:
-        taken |= {f"{label.casefold()}_intensity" for label in labels}
+    seen = set()
     for label in labels:
-        # Case is ignored because spreadsheets and databases ignore it.
-        if (
-            label.casefold() in taken
-            or not label.strip()
-            or "|" in label
-            or not label.isprintable()
-        ):
+        if label.casefold() in seen or not label.strip() or "|" in label or not label.isprintable():
             raise ModelError(
                 f"The label {label!r} of {name} cannot name a column of results: a label must be "
-                f"printable, hold no |, and differ from every other column. {advice}"
+                f"printable, hold no | and differ from the others. {advice}"
             )
-        taken.add(label.casefold())
+        seen.add(label.casefold())
     return replace(pipeline, definition=replace(pipeline.definition, labels=labels))
 
 
-def _with_translator(
-    pipeline: Pipeline, name: str | None, target: str | None, only_unknown: bool
-) -> Pipeline:
+def _own_translation(name: str, pipeline: Pipeline) -> Translation:
+    if (spec := pipeline.definition.translator) is None:
+        return PRESETS[name].translation if name in PRESETS else Translation()
+    if spec.revision is None:
+        model = str(fetch(spec.model, pipeline.paths))
+    else:
+        model = f"{spec.name}@{spec.revision}"
+    return Translation(model, spec.target, spec.only_unknown)
+
+
+def _with_translator(pipeline: Pipeline, given: Translation, own: Translation) -> Pipeline:
     """Apply the translation options. What they leave out stays as the pipeline has it."""
-    if name is None and target is None and not only_unknown:
+    definition = pipeline.definition
+    name, target = given.translator or own.translator, given.target or own.target
+    only_unknown = given.only_unknown or own.only_unknown
+    if not (name or target or only_unknown):
         return pipeline
-
-    from emoglot.models.translation.resolve import resolve_translator
-
-    definition, own = pipeline.definition, pipeline.definition.translator
-    if own is not None:
-        target = target or own.target
-        only_unknown = only_unknown or own.only_unknown
-        if name is None and own.revision is None:
-            name = str(pipeline.paths[f"{FOLDER}/config.json"].parent)
-        elif name is None:
-            name = f"{own.name}@{own.revision}"
     if name is None:
         raise InputError("Translating needs a model. Name one with --translator.")
     if target is None:
         raise InputError("Translating needs a target language. Name one with --translate-to.")
-
-    spec, added = resolve_translator(name, target, only_unknown)
-    if definition.languages is None and only_unknown:
+    if definition.languages and not covers(definition.languages, require_language(target)):
         raise InputError(
-            f"The pipeline {definition.name} does not say which languages it knows, so translation "
-            "cannot be limited to the others. Translate every post instead."
-        )
-    if definition.languages is not None and not covers(definition.languages, spec.target):
-        raise InputError(
-            f"The pipeline {definition.name} does not know {spec.target}. "
+            f"The pipeline {definition.name} does not know the language {target}. "
             f"Translate to one of: {', '.join(definition.languages)}."
         )
+
+    from emoglot.models.translation.resolve import resolve_translator
+
+    spec, added = resolve_translator(name, target, only_unknown)
+    if definition.translator is not None:
+        chosen = ("name", "revision", "target", "only_unknown")
+        spec = replace(definition.translator, **{field: getattr(spec, field) for field in chosen})
     kept = {n: h for n, h in definition.files.items() if not n.startswith(f"{FOLDER}/")}
     return Pipeline(
         replace(definition, translator=spec, files=kept | hash_files(added)),

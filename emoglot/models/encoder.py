@@ -44,10 +44,15 @@ class Encoder:
             if folder and (folder / INT8_FOLDER).is_dir():
                 from emoglot.models.ct2_engine import CT2Engine
 
-                engine = CT2Engine(folder / INT8_FOLDER, spec.pooling, spec.max_tokens, cores)
-                self.engines.append(engine)
+                int8 = folder / INT8_FOLDER
+                self.engines.append(CT2Engine(int8, spec.pooling, spec.max_tokens, cores))
             else:
                 self.engines.append(self._torch_engine(pipeline, adapter, device, cores))
+
+        # A window that is too long for the model must stop the job here, not fail posts one by one.
+        filler = np.resize(tokenizer(["a"])[0], tokenizer.capacity(spec.max_tokens))
+        for engine in self.engines:
+            engine([tokenizer.framed(filler)])
 
     def __call__(self, texts: Sequence[str]) -> list[Embedding]:
         """Return one embedding a text, in input order."""

@@ -17,9 +17,7 @@ class Head:
         self._name, labels = pipeline.definition.name, pipeline.definition.labels
         self._head: TrainedHead | ClassifierHead
         if isinstance(route.head, TrainedHeadSpec):
-            self._head = TrainedHead(pipeline.paths[route.head.file])
-            tensors = self._head.tensors
-            self._width = tensors.get("hidden.weight", tensors["weight"]).shape[1]
+            self._head = TrainedHead(pipeline.paths[route.head.file], device)
         else:
             from emoglot.models.encoder import HEAD_FILE, exported
 
@@ -28,10 +26,9 @@ class Head:
             self._head = ClassifierHead(
                 layers, labels, route.head.activation, route.head.threshold, device
             )
-            self._width = self._head.width
         self._thread_pools = ThreadpoolController()
 
-        blank = Embedding(np.zeros((1, self._width), np.float16), np.zeros(0, np.int32))
+        blank = Embedding(np.zeros((1, self._head.width), np.float16), np.zeros(0, np.int32))
         (scores,), _ = self([blank], [None])
         if len(scores) != len(labels):
             raise ModelError(f"It gives {len(scores)} scores for {len(labels)} labels.")
@@ -40,9 +37,9 @@ class Head:
         self, embeddings: Sequence[Embedding], languages: Sequence[str | None]
     ) -> tuple[list[list[float]], list[list[int]]]:
         """Return each post's scores, rounded to 4 places, and its levels."""
-        if (width := embeddings[0].vectors.shape[1]) != self._width:
+        if (width := embeddings[0].vectors.shape[1]) != self._head.width:
             raise ModelError(
-                f"The head of the pipeline {self._name} reads {self._width} numbers a post, "
+                f"The head of the pipeline {self._name} reads {self._head.width} numbers a post, "
                 f"but its encoder gives {width}. Train the head on this encoder."
             )
         # BLAS threads spin between calls, on cores that the encoder needs.

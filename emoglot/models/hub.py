@@ -2,11 +2,13 @@
 
 import contextlib
 import logging
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from emoglot.errors import ModelError
+from emoglot.models import published
 from emoglot.models.reference import ModelRef
 
 # Configuration and tokenizers. Python files are absent on purpose: a model's code is never run.
@@ -59,6 +61,8 @@ def fetch(ref: ModelRef, paths: Mapping[str, Path], *, weights: bool = True) -> 
 
     from huggingface_hub import errors, get_cached_repo_tree
 
+    if ref.name in published.MODELS:
+        _show_licence(ref)
     folder = _download(ref, ["config.json"])
     try:
         names = [file.path for file in get_cached_repo_tree(ref.name, revision=ref.revision)]
@@ -68,13 +72,13 @@ def fetch(ref: ModelRef, paths: Mapping[str, Path], *, weights: bool = True) -> 
     return folder if all((folder / n).exists() for n in needed) else _download(ref, needed)
 
 
-def is_downloaded(name: str) -> bool:
-    """Tell, without the network, whether this hub model was fetched before."""
-    from huggingface_hub import try_to_load_from_cache
+def _show_licence(ref: ModelRef) -> None:
+    from huggingface_hub import model_info, try_to_load_from_cache
 
-    repository, _, revision = name.partition("@")
-    cached = try_to_load_from_cache(repository, "config.json", revision=revision or None)
-    return isinstance(cached, str)
+    if try_to_load_from_cache(ref.name, "config.json", revision=ref.revision) is None:
+        with _hub_errors(ref.name):
+            card = model_info(ref.name, revision=ref.revision).card_data
+        print(published.licence_notice(ref.name, card.license if card else None), file=sys.stderr)
 
 
 def _download(ref: ModelRef, names: list[str]) -> Path:
@@ -92,6 +96,8 @@ def _needed(names: Iterable[str], model: str, *, weights: bool) -> list[str]:
 
     if "config.json" not in top_level:
         raise ModelError(f"{model} has no config.json, so it is not a Hugging Face model.")
+    if "adapter_config.json" in top_level:  # transformers would follow it to an unpinned model
+        raise ModelError(f"{model} holds a PEFT adapter. Merge it into its model and save that.")
     best = next(filter(None, map(matching, _WEIGHTS)), None)
     if best is None:
         raise ModelError(

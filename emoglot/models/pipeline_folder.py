@@ -42,6 +42,8 @@ def read_pipeline(folder: Path) -> Pipeline:
 
 def _named_files(definition: Definition) -> set[str]:
     names = set()
+    if definition.translator and definition.translator.revision is None:
+        names.add(f"{definition.translator.name}/config.json")
     for route in definition.all_routes().values():
         if route.encoder.model.revision is None:
             names.add(f"{route.encoder.model.name}/config.json")

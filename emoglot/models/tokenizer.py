@@ -73,9 +73,13 @@ class Tokenizer:
             rows = self._backend(texts, add_special_tokens=False)["input_ids"]
         return [np.array(row, np.int32) for row in rows]
 
+    def capacity(self, max_tokens: int) -> int:
+        """Return how many of a text's tokens fit in a window beside the frame."""
+        return max_tokens - len(self._before) - len(self._after)
+
     def cuts(self, tokens: Ids, max_tokens: int) -> tuple[int, ...]:
         """Return where each window after the first starts: nowhere, if the tokens fit in one."""
-        capacity = max_tokens - len(self._before) - len(self._after)
+        capacity = self.capacity(max_tokens)
         if len(tokens) <= capacity:
             return ()
         spans = windows.cut(list(map(self._ends_sentence, tokens.tolist())), capacity)

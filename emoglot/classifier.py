@@ -1,0 +1,165 @@
+"""The Python API: the workers' three stages, in this process and with no servers."""
+
+import hashlib
+import itertools
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from emoglot import stages
+from emoglot.corpus.cleaning import cell_text, clean_value
+from emoglot.corpus.summary import Summary
+from emoglot.errors import InputError
+from emoglot.exports import Layout, row_maker
+from emoglot.languages import require_language
+from emoglot.pipeline import Pipeline
+from emoglot.posts import Labelled, Post
+from emoglot.resolve import resolve_pipeline
+from emoglot.stages import Failure, Source, isolate
+
+BATCH_SIZE = 2048
+REMEMBERED_TEXTS = 100_000  # by a stream, so that its memory stays flat
+_NO_POST = Post("", "")
+
+
+class Result(dict[str, Any]):
+    """One post's row, by key or by attribute: `result["joy"]` is `result.joy`."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"A result has no {name}. It has: {', '.join(self)}.") from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+
+class EmotionClassifier:
+    """Labels texts as `emoglot label` does. Making one loads the models, so keep it.
+
+    >>> EmotionClassifier().predict(["¡Qué alegría verte!"])[0].emotions
+    ['joy']
+    """
+
+    def __init__(
+        self,
+        pipeline: str | Path | Pipeline = "default",
+        *,
+        translator: str | None = None,
+        translate_to: str | None = None,
+        translate_only_unknown: bool = False,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.pipeline = resolved = resolve_pipeline(
+            pipeline,
+            translator=translator,
+            translate_to=translate_to,
+            translate_only_unknown=translate_only_unknown,
+        )
+        definition = resolved.definition
+        self.labels = definition.labels
+        self._target = definition.translator.target if definition.translator else None
+        layout = Layout(self.labels, definition.intensities, self._target is not None, Summary())
+        self._row = row_maker(layout)
+        self._translate = stages.load_translate(resolved, device, threads)
+        self._embed = stages.load_embed(resolved, device, threads)
+        self._classify = stages.load_classify(resolved, device, threads)
+
+    def predict(self, texts: Iterable[Any], *, language: str | None = None) -> list[Result]:
+        """Return one result a text, in order. A missing value gives an `empty` row.
+
+        `language` is that of every text; without it, each text's is identified.
+        """
+        return list(map(self._result, self.label(_posts(texts), language, remember=None)))
+
+    def stream(
+        self, texts: Iterable[Any], *, language: str | None = None, batch_size: int = BATCH_SIZE
+    ) -> Iterator[Result]:
+        """Yield what `predict` would return, reading at most `batch_size` texts ahead."""
+        if batch_size < 1:
+            raise InputError(f"batch_size is {batch_size}, and must be 1 or more.")
+        return map(self._result, self.label(_posts(texts), language, batch_size))
+
+    def label(
+        self,
+        posts: Iterable[Post],
+        language: str | None = None,
+        batch_size: int = BATCH_SIZE,
+        remember: int | None = REMEMBERED_TEXTS,
+    ) -> Iterator[Labelled]:
+        """Label posts from `emoglot.corpus.Reader`, lazily, for `emoglot.exports.write_export`."""
+        given = None if language is None else require_language(language)
+        known: OrderedDict[bytes, Labelled] = OrderedDict()
+        unread = iter(posts)
+        while batch := list(itertools.islice(unread, batch_size)):
+            sources = [Source(post.text, given or post.language, bool(given)) for post in batch]
+            keys = [hashlib.sha256(f"{s.language} {s.text}".encode()).digest() for s in sources]
+            new = {key: s for key, s in zip(keys, sources, strict=True) if key not in known}
+            known.update(zip(new, self._compute(list(new.values())), strict=True))
+            for key, post in zip(keys, batch, strict=True):
+                known.move_to_end(key)
+                failed = post.error and Labelled(post, "failed", post.error)
+                yield failed or replace(known[key], post=post)
+            while remember is not None and len(known) > remember:
+                known.popitem(last=False)
+
+    def _compute(self, sources: Sequence[Source]) -> list[Labelled]:
+        rows, readable = [], []
+        for source, prepared in zip(sources, isolate(self._translate, sources), strict=True):
+            if isinstance(prepared, Failure):
+                rows.append(Labelled(_NO_POST, "failed", prepared.note))
+                continue
+            language, translation = prepared.language, prepared.translation
+            rows.append(Labelled(_NO_POST, prepared.status, prepared.note, language, translation))
+            if prepared.status == "ok":
+                read = (
+                    (source.text, language) if translation is None else (translation, self._target)
+                )
+                readable.append(read)
+
+        scored = [row for row in rows if row.status == "ok"]
+        for row, outcome in zip(scored, isolate(self._score, readable), strict=True):
+            if isinstance(outcome, Failure):
+                row.status, row.note = "failed", outcome.note
+            else:
+                row.scores, row.levels = outcome.scores, outcome.levels
+        return rows
+
+    def _score(self, texts: Sequence[tuple[str, str | None]]) -> list[stages.Scored]:
+        languages = [language for _, language in texts]
+        return self._classify(list(zip(self._embed(texts), languages, strict=True)))
+
+    def _result(self, labelled: Labelled) -> Result:
+        result = Result(self._row(labelled))
+        del result["created_at"], result["author"], result["source"]  # a bare text has none
+        return result
+
+
+def _posts(texts: Iterable[Any]) -> Iterator[Post]:
+    # Looping over a table or a mapping would label its column names or its keys.
+    if isinstance(texts, Mapping) or len(getattr(texts, "shape", ())) > 1:
+        raise InputError(f'Pass one column of the {type(texts).__name__}, as in posts["text"].')
+    if isinstance(texts, str | bytes):
+        texts = [texts]
+    return (_post(str(position), value) for position, value in enumerate(texts, 1))
+
+
+def _post(position: str, value: Any) -> Post:
+    if isinstance(value, Post):
+        return value
+    if hasattr(value, "as_py"):  # an Arrow scalar
+        value = value.as_py()
+    missing = value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas' own
+    if missing or (isinstance(value, Number) and value != value):
+        return Post(position, "")
+    if not isinstance(value, str | bytes | Number):
+        return Post(position, "", error=f"The post is a {type(value).__name__}, not text.")
+    return Post(position, cell_text(clean_value(value)))
