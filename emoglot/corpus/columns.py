@@ -9,7 +9,7 @@ from emoglot.corpus import names
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.platforms import PRESETS
 from emoglot.corpus.presets import Preset
-from emoglot.corpus.summary import shortened
+from emoglot.corpus.summary import printable, shortened
 from emoglot.errors import InputError
 
 Path = tuple[str, ...]
@@ -134,5 +134,4 @@ def _are_clocks(values: list[Any]) -> bool:
 
 
 def _show(path: Path) -> str:
-    name = ".".join(path)[:60]
-    return name if name.isprintable() else repr(name)
+    return printable(".".join(path))

@@ -20,25 +20,33 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 
 
 def parse_time(
-    value: Any, zone: tzinfo = UTC, order: Callable[[str], DateOrder] | None = None
+    value: Any, zone: tzinfo | None = UTC, order: Callable[[str], DateOrder] | None = None
 ) -> datetime | None:
-    """Return the time in UTC, or None. `order` settles dates such as 01/02/2024."""
+    """Return the time in UTC, or None. `order` settles dates such as 01/02/2024.
+
+    A time that names no zone is in `zone`, or is left without one if that is None.
+    """
     try:
         if isinstance(value, str):
+            if len(value) == 20 and value[10::9] == "TZ" and value[4] == "-":  # the usual case
+                return datetime.fromisoformat(value)
             moment = _from_text(value.strip(), order)
         elif isinstance(value, dict):  # MongoDB's {"$date": ...}
             return parse_time(value.get("$date", value.get("$numberLong")), zone, order)
         else:
             moment = _from_number(value) if type(value) in (int, float) else None
-        if moment is None or moment.tzinfo is UTC:
+        if moment is None or moment.tzinfo is UTC or not (zone or moment.tzinfo):
             return moment
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+        return in_utc(moment, zone or UTC)
     except (ValueError, ArithmeticError, RecursionError):
         return None
 
 
-def format_time(moment: datetime | None) -> str | None:
-    return moment.isoformat().replace("+00:00", "Z") if moment else None
+def in_utc(moment: datetime, zone: tzinfo) -> datetime | None:
+    try:
+        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+    except OverflowError:
+        return None
 
 
 def _from_text(text: str, order: Callable[[str], DateOrder] | None) -> datetime | None:

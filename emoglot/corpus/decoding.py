@@ -1,5 +1,6 @@
 """A file's bytes as text, and its text as lines of bounded length."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -63,9 +64,18 @@ def as_text(member: Member, encoding: str | None) -> Text:
         no_match_encoding=None,
         max_bytes=len(sample) or 1,
     )["encoding"]
-    text = Text(member, (found or "utf-8").lower(), misencoded=found is None)
-    _refuse_mixture(text, sample)
-    return text
+    text = Text(member, (found or "utf-8").lower())
+    if found and text.encoding.startswith("utf"):
+        return text
+    sound, stray = _count_utf8(sample)
+    # No one encoding reads a file that is partly UTF-8, and a code page would garble all of it.
+    # Chinese or Thai in a code page is often valid UTF-8 by chance, so more is asked there.
+    if found and sound >= stray * (1 if "windows" in text.encoding else 3) > 0:
+        raise InputError(
+            f"{member.name} seems to mix UTF-8 with bytes in another encoding. Name one with "
+            "--encoding; with utf-8, the other bytes become U+FFFD."
+        )
+    return Text(member, text.encoding, misencoded=not found and stray > 0)
 
 
 def _sample(member: Member, blocks: int) -> bytes:
@@ -82,13 +92,8 @@ def _sample(member: Member, blocks: int) -> bytes:
     return b"".join(lines[:20] + telling)[:_BLOCK_BYTES]
 
 
-def _refuse_mixture(text: Text, sample: bytes) -> None:
-    """No one encoding reads a file that is partly UTF-8, and a code page would garble it."""
-    if text.encoding.startswith("utf"):
-        return
-    others = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
-    if len(others) >= 2 * others.count("\ufffd") > 0 and "windows" in text.encoding:
-        raise InputError(
-            f"{text.member.name} mixes UTF-8 with bytes in another encoding. "
-            "Read it with --encoding utf-8, which puts U+FFFD in place of those bytes."
-        )
+def _count_utf8(sample: bytes) -> tuple[int, int]:
+    """Return the numbers of UTF-8 characters past ASCII, and of bytes that are not UTF-8."""
+    decoded = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
+    stray = len(re.findall("[\udc80-\udcff]", decoded))
+    return len(decoded) - len(decoded.encode("ascii", "ignore")) - stray, stray

@@ -6,10 +6,11 @@ from typing import Any
 from emoglot.corpus import names, platforms
 from emoglot.corpus.cleaning import cell_text
 from emoglot.corpus.columns import lookup
-from emoglot.corpus.dates import parse_time
+from emoglot.corpus.dates import in_utc, parse_time
 from emoglot.corpus.options import ReadOptions
+from emoglot.corpus.platforms import export
 from emoglot.corpus.platforms.common import MALFORMED, Skipped
-from emoglot.corpus.records import Broken, Record, Table
+from emoglot.corpus.records import Broken, Fragment, Record, Table
 from emoglot.languages import normalise_language
 from emoglot.posts import Post
 
@@ -20,57 +21,115 @@ LISTS = frozenset(
     | {"feed", "rows", "hits", "children", "chats", "left_chats", "list", "entries", "texts"}
 )
 _MAX_DEPTH = 8
+_PLAIN = platforms.MARKS.isdisjoint
 
 
 def unwrap(table: Table, options: ReadOptions, seen: dict[str, None]) -> Iterator[Record]:
     """Yield a Post for each platform object and a dict for each plain record; name the tools."""
-    named = options.columns()
-    text_path = named["text"].split(".") if "text" in named else None
-    text_keys = {names.key(text_path[0])} if text_path else names.BODY_KEYS
-    marks, plain_name = platforms.MARKS, None
-
-    def own_text(record: dict[str, Any]) -> str | None:
-        for name, value in record.items():
-            if not isinstance(value, dict | list) and names.key(name) in text_keys:
-                return name if isinstance(value, str) or name.lower() == "text" else None
-        return None
-
-    def walk(value: Any, depth: int) -> Iterator[Any]:
-        nonlocal plain_name
-        if depth > _MAX_DEPTH:
-            yield Broken(f"the posts are nested in more than the limit of {_MAX_DEPTH} lists")
-        elif isinstance(value, list):
-            for item in value:
-                yield from walk(item, depth + 1)
-        elif isinstance(value, str) or (value is None and depth):
-            yield {named.get("text", "text"): value}
-        elif not isinstance(value, dict):
-            yield value if type(value) in (Broken, Post) else Broken("the record is not a post")
-        elif text_path and (named["text"] in value or isinstance(lookup(value, text_path), str)):
-            yield value
-        elif (posts := _from_platform(value, seen)) is not None:
-            yield from (_override(post, value, named) for post in posts) if named else posts
-        elif name := own_text(value):
-            plain_name = name
-            yield value
-        elif (rows := _from_columns(value, text_keys)) is not None:
-            yield from rows
-        elif lists := [v for k, v in value.items() if _holds_posts(k, v, text_keys)]:
-            for inner in lists:
-                yield from walk(inner, depth + 1)
-        else:
-            yield value
-
+    walker = _Walker(options, seen)
     for number, value in table.records():
-        # Most records of most files are flat, and have their text where the last one had it.
-        if type(value) is dict and type(value.get(plain_name)) is str and marks.isdisjoint(value):
+        if walker.is_like_last(value):
             yield number, value
             continue
-        for item in walk(value, 0):
+        for item in walker.walk(value, 0):
             if type(item) is Skipped:
                 table.note(f"passed over {item.what}", number)
             else:
                 yield number, item
+
+
+class _Walker:
+    def __init__(self, options: ReadOptions, seen: dict[str, None]) -> None:
+        self._text_name: str | None = None  # of the last plain record
+        self._seen, self._named, self._zone = seen, options.columns(), options.zone()
+        self._asked = options.text_column or ""
+        steps = (self._asked, *self._asked.split(".")[:1])
+        self._keys = frozenset(map(names.key, steps)) if self._asked else names.BODY_KEYS
+
+    def is_like_last(self, value: Any) -> bool:
+        """Most records of most files are plain, and have their text where the last one had it."""
+        return type(value) is dict and type(value.get(self._text_name)) is str and _PLAIN(value)
+
+    def walk(self, value: Any, depth: int) -> Iterator[Any]:
+        if depth > _MAX_DEPTH:
+            yield Broken(f"the posts are nested in more than the limit of {_MAX_DEPTH} lists")
+        elif isinstance(value, list):
+            for item in value:
+                yield from (item,) if self.is_like_last(item) else self.walk(item, depth + 1)
+        elif isinstance(value, str) or (value is None and depth):
+            yield {self._asked or "text": value}
+        elif not isinstance(value, dict):
+            yield value if type(value) is Broken else Broken("the record is not a post")
+        elif type(value) is Fragment:
+            yield from self.walk(self._lists(value), depth)
+        elif self._is_asked_for(value):
+            yield value
+        elif (posts := _from_platform(value, self._seen)) is not None:
+            yield from (self._finish(p, value) if type(p) is Post else p for p in posts)
+        elif self._is_post(value):
+            yield value
+        elif (rows := _from_columns(value, self._keys)) is not None:
+            yield from rows
+        elif lists := self._lists(value):
+            yield from self.walk(lists, depth)
+        elif any(v == [] for k, v in value.items() if k in LISTS) and not _has_id(value):
+            yield Skipped("an empty list")
+        else:
+            yield value
+
+    def _is_asked_for(self, record: dict[str, Any]) -> bool:
+        """Say whether a record is read by its columns, though it may look like a platform's."""
+        if self._asked in record or isinstance(lookup(record, self._asked.split(".")), str):
+            return bool(self._asked)
+        return "note" in record and all(name in record for name in export.COLUMNS)
+
+    def _is_post(self, record: dict[str, Any]) -> bool:
+        for name, value in record.items():
+            if isinstance(value, dict):
+                if name not in LISTS and names.key(name) in self._keys and self._has_text(value):
+                    return True
+            elif not isinstance(value, list) and names.key(name) in self._keys:
+                # In {"message": "OK", "data": [...]}, the message is the server's.
+                is_text = isinstance(value, str) or value is None or name.lower() == "text"
+                if is_text and (_has_id(record) or name == "text" or not self._lists(record)):
+                    self._text_name = name
+                    return True
+        return False
+
+    def _has_text(self, value: Any) -> bool:
+        return isinstance(value, dict) and any(names.key(name) in self._keys for name in value)
+
+    def _lists(self, record: dict[str, Any], depth: int = 0) -> list[Any]:
+        """Return the posts in an envelope's lists."""
+        items: list[Any] = []
+        for name, value in record.items():
+            if isinstance(value, list) and value and (name in LISTS or self._has_text(value[0])):
+                items += value
+            elif isinstance(value, dict) and name in LISTS and depth < 2:
+                items += self._lists(value, depth + 1)
+        return items
+
+    def _finish(self, post: Post, record: dict[str, Any]) -> Post:
+        """Obey the user's columns where a platform's object has them, and the user's zone."""
+        for role, name in self._named.items():
+            value = lookup(record, name.split(".")) if name else None
+            if name and (value is None or isinstance(value, dict | list)):
+                continue
+            if role == "id":
+                post.id = cell_text(value)
+            elif role == "date":
+                post.created_at = parse_time(value, None)
+            elif role == "author":
+                post.author = cell_text(value) or None
+            elif role == "language":
+                post.language = normalise_language(cell_text(value)[:50])
+        if post.created_at and not post.created_at.tzinfo:
+            post.created_at = in_utc(post.created_at, self._zone)
+        return post
+
+
+def _has_id(record: dict[str, Any]) -> bool:
+    return "id" in record or any(names.key(name) in names.OTHERS["id"] for name in record)
 
 
 def _from_platform(record: dict[str, Any], seen: dict[str, None], depth: int = 0) -> Any:
@@ -94,37 +153,10 @@ def _from_platform(record: dict[str, Any], seen: dict[str, None], depth: int = 0
     return None
 
 
-def _override(post: Any, record: dict[str, Any], named: dict[str, str]) -> Any:
-    """Obey the user's columns where a platform's object has them."""
-    for role, name in named.items() if type(post) is Post else ():
-        value = lookup(record, name.split(".")) if name else None
-        if name and (value is None or isinstance(value, dict | list)):
-            continue
-        if role == "id":
-            post.id = cell_text(value)
-        elif role == "date":
-            post.created_at = parse_time(value)
-        elif role == "author":
-            post.author = cell_text(value) or None
-        elif role == "language":
-            post.language = normalise_language(cell_text(value)[:50])
-    return post
-
-
-def _holds_posts(name: str, value: Any, text_keys: Any, depth: int = 0) -> bool:
-    if isinstance(value, dict):
-        inner = value.items() if name in LISTS and depth < 2 else ()
-        return any(_holds_posts(*item, text_keys, depth + 1) for item in inner)
-    if not isinstance(value, list):
-        return False
-    first = value[0] if value else None
-    return name in LISTS or (
-        isinstance(first, dict) and any(names.key(field) in text_keys for field in first)
-    )
-
-
-def _from_columns(record: dict[str, Any], text_keys: Any) -> list[dict[str, Any]] | None:
-    """Return the rows of a table that pandas or R wrote column by column, or "split"."""
+def _from_columns(record: dict[str, Any], text_keys: frozenset[str]) -> list[dict[str, Any]] | None:
+    """Return the rows of a table that pandas or R wrote in another shape than a list of rows."""
+    if record and all(index.isdigit() and isinstance(row, dict) for index, row in record.items()):
+        return list(record.values())
     header, data = record.get("columns"), record.get("data")
     if isinstance(header, list) and isinstance(data, list):
         if all(isinstance(row, list) and len(row) == len(header) for row in data):

@@ -1,12 +1,18 @@
-"""The usual names of columns, best first. Names on one line of the text's list are equals."""
+"""The usual names of columns, best first. For the text, the names in one group are equals."""
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
 def key(name: str) -> str:
     """Return a name without case, accents, spaces or punctuation, dots excepted."""
-    return re.sub(r"[^\w.]|_", "", unicodedata.normalize("NFKD", name[:200]).casefold())
+    return _key(name[:200])
+
+
+@lru_cache(maxsize=4096)
+def _key(name: str) -> str:
+    return re.sub(r"[^\w.]|_", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def _keys(names: str) -> tuple[str, ...]:

@@ -77,7 +77,7 @@ class Reader:
             if self._fingerprints and self._fingerprints[index] != summary.inputs[-1]:
                 raise InputError(f"{file.name} changed while it was being read. Try again.")
         if self._position == self._first_position:
-            causes = summary.problems or summary.notes or ["There are no posts."]
+            causes = [*summary.problems, *summary.notes] or ["There are no posts."]
             raise InputError(" ".join(shortened(causes, 5)))
 
     def _read(self, member: Member) -> Iterator[Post]:
@@ -89,15 +89,20 @@ class Reader:
                 for item in open_member(inner, self._options, cleanup, self.summary):
                     if isinstance(item, Member):
                         yield from self._read(item)
-                    else:
+                        continue
+                    try:
                         yield from self._read_table(item, member.found)
+                    except NotPostsError as error:
+                        if item.source == member.name:
+                            raise
+                        self.summary.notes.append(str(error))  # one empty sheet among several
         except DamagedError as error:
             kept = " The posts before that point were kept." if self._position > start else ""
             self.summary.problems.append(f"{error}{kept}")
         except InputError as error:
-            if not member.found or isinstance(error, LimitError) or self._position > start:
+            if not member.found or isinstance(error, LimitError):
                 raise
-            passed = isinstance(error, NotPostsError)
+            passed = isinstance(error, NotPostsError) and self._position == start
             (self.summary.notes if passed else self.summary.problems).append(str(error))
 
     def _read_table(self, table: Table, found: bool) -> Iterator[Post]:
@@ -127,6 +132,4 @@ class Reader:
         if not sound:
             cause = " ".join(table.remarks()[:3]) or "It has no rows."
             message = f"{source} holds no posts. {cause}"
-            if not found:
-                raise InputError(message)
-            self.summary.problems.append(message)
+            raise (InputError if part.posts else NotPostsError)(message)

@@ -11,6 +11,10 @@ from emoglot.errors import InputError
 T = TypeVar("T")
 
 
+class Fragment(dict[str, Any]):
+    """A part of a huge JSON object. It may hold posts, and is not itself one."""
+
+
 class DamagedError(InputError):
     """The rest of a file cannot be read. The posts before this point are kept."""
 

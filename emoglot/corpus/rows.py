@@ -21,9 +21,10 @@ from emoglot.posts import Post
 
 _SAMPLE = 500
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+_TOTALS = frozenset({"total", "total:", "totals", "grand total"})
 _MISSING = frozenset({"", "NA", "NaN", "nan", "NaT", "NULL", "null", "None", "#N/A", "N/A"})
 
-Convert = Callable[[int, dict[str, Any]], Post | Broken]
+Convert = Callable[[int, dict[str, Any]], Post | Broken | None]
 
 
 def read_table(
@@ -53,6 +54,9 @@ def read_table(
                         columns = choose_columns(table.source, (), [item], options)
                         convert = _converter(table, columns, options, part, records)
                 item = convert(number, item) if convert else Broken("the record is not a post")
+            if item is None:
+                table.note("passed over a row of totals", number)
+                continue
             if type(item) is Broken:
                 table.note(item.reason, number)
                 item = Post("", "", error=f"{table.source}, {table.unit} {number}: {item.reason}")
@@ -82,9 +86,9 @@ def _converter(
         _getter(paths.get(role)) for role in ("text", *names.OTHERS)
     )
     restore = preset.restore_csv if preset and table.format.startswith("CSV") else None
-    retext = preset and preset.text if not options.text_column else None
-    if preset and options.text_column and names.key(part.columns["text"]) == "text":
-        retext = preset.text
+    # A column that the user named is taken alone, without the title that a preset would add.
+    alone = options.text_column and names.key(options.text_column) != "text"
+    retext = preset.text if preset and not alone else None
     carried = [
         path[0]
         for role, path in paths.items()
@@ -110,7 +114,7 @@ def _converter(
             del row[date_name]  # created_at says the same
         return moment
 
-    def convert(number: int, row: dict[str, Any]) -> Post | Broken:
+    def convert(number: int, row: dict[str, Any]) -> Post | Broken | None:
         if restore:
             row = restore(row)
         text, id, author = get_text(row), get_id(row), get_author(row)
@@ -122,6 +126,8 @@ def _converter(
             author = author if type(author) is str else cell_text(author)
         except TypeError:
             return Broken("its text, id or author is a list or an object")
+        if not text and table.header and str(next(iter(row.values()))).lower() in _TOTALS:
+            return None
         if "+" in id and _ROUNDED.fullmatch(id):
             table.note("the id was rounded before it was saved, as Excel does to long ones", number)
         written, language = get_date(row), get_language(row)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from emoglot.corpus.records import NotPostsError
-from emoglot.corpus.summary import counted, shortened
+from emoglot.corpus.summary import counted, printable, shortened
 
 PROVENANCE_SUFFIX = ".provenance.json"
 COMPANIONS = ("note-tweet.js", "account.js")  # an X archive's long posts, and its author
@@ -35,6 +35,7 @@ def select(container: str, names: Sequence[str], notes: list[str]) -> list[str]:
     paths = {name: PurePosixPath(name) for name in sorted(names, key=_natural)}
     parents = {path.parent for name, path in paths.items() if is_tweets(name)}
     archives = {folder.parent if folder.name == "data" else folder for folder in parents}
+    chats = {path.parent for path in paths.values() if path.name == "result.json"}
     chosen, passed = [], []
     for name, path in paths.items():
         if _hidden(path):
@@ -43,11 +44,11 @@ def select(container: str, names: Sequence[str], notes: list[str]) -> list[str]:
             chosen.append(name)
         elif archives and _of_x_archive(path, archives):
             continue
-        elif _may_hold_posts(path):
+        elif _may_hold_posts(path) and not _is_attachment(path, chats):
             chosen.append(name)
         else:
             passed.append(name)
-    listed = ", ".join(shortened((ascii(n)[1:-1] if not n.isprintable() else n for n in passed), 5))
+    listed = ", ".join(shortened(map(printable, passed), 5))
     if not chosen:
         raise NotPostsError(
             f"{container} holds no file of posts" + (f", only {listed}." if passed else ".")
@@ -69,8 +70,14 @@ def _hidden(path: PurePosixPath) -> bool:
 def _of_x_archive(path: PurePosixPath, archives: set[PurePosixPath]) -> bool:
     """Say whether this is among an X archive's other files, its direct messages included."""
     return path.suffix == ".js" or any(
-        folder.name in ("data", "assets") and folder.parent in archives for folder in path.parents
+        folder.name.endswith("_media") or (folder.name == "assets" and folder.parent in archives)
+        for folder in path.parents
     )
+
+
+def _is_attachment(path: PurePosixPath, chats: set[PurePosixPath]) -> bool:
+    """Say whether this is a document that someone sent in an exported Telegram chat."""
+    return path.parent.name == "files" and not chats.isdisjoint(path.parents)
 
 
 def _may_hold_posts(path: PurePosixPath) -> bool:

@@ -79,6 +79,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def printable(name: str) -> str:
+    """Return a name from a file as a message can show it: short, and with no control codes."""
+    return name[:80] if name.isprintable() else ascii(name[:80])
+
+
 def shortened(items: Iterable[str], keep: int = _MAX_LINES) -> list[str]:
     kept = list(items)
     return kept if len(kept) <= keep else [*kept[:keep], f"and {len(kept) - keep:,} more"]

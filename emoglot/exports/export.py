@@ -4,7 +4,7 @@ import hashlib
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -16,7 +16,6 @@ from typing import IO, Any
 import msgspec
 
 from emoglot import __version__
-from emoglot.corpus.dates import format_time
 from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout, Rows
@@ -26,6 +25,7 @@ from emoglot.exports.writers import Sheet
 from emoglot.posts import STATUSES, Labelled
 
 _BATCH_ROWS = 500
+_WRITERS = {"csv": "delimited", "jsonl": "json_lines", "parquet": "parquet", "xlsx": "workbook"}
 
 
 @dataclass
@@ -38,11 +38,12 @@ class Tally:
     def total(self) -> int:
         return self.statuses.total()
 
-    def add(self, batch: list[list[Any]]) -> None:
-        self.statuses.update([row[2] for row in batch])
-        self.languages.update([row[4] for row in batch if row[4]])
+    def add(self, columns: dict[str, Sequence[Any]]) -> None:
+        self.statuses.update(columns["status"])
+        self.languages.update(filter(None, columns["language"]))
+        found = zip(columns["status"], columns["emotions"], strict=True)
         self.emotions.update(
-            [label for row in batch if row[2] == "ok" for label in row[5] or ("neutral",)]
+            [label for status, labels in found if status == "ok" for label in labels or ["neutral"]]
         )
 
 
@@ -62,11 +63,12 @@ def write_export(
     check_target(target, format)
     where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
 
-    def batches() -> Iterator[list[list[Any]]]:
-        remaining = map(maker, rows)
+    def batches() -> Iterator[list[Sequence[Any]]]:
+        remaining = iter(rows)
         while batch := list(islice(remaining, _BATCH_ROWS)):
-            tally.add(batch)
-            yield batch
+            columns = maker.columns(batch)
+            tally.add(dict(zip(maker.names, columns, strict=True)))
+            yield columns
 
     def describe() -> dict[str, Any]:
         return _provenance(provenance, layout, maker, tally)
@@ -99,9 +101,6 @@ def write_export(
     return tally
 
 
-_WRITERS = {"csv": "delimited", "jsonl": "json_lines", "parquet": "parquet", "xlsx": "workbook"}
-
-
 def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) -> dict[Path, Path]:
     if where.format not in ("csv", "jsonl"):
         return {}
@@ -122,7 +121,7 @@ def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally)
         reading |= {"parts": summary.parts, "notes": summary.notes, "problems": summary.problems}
     return {
         "emoglot_version": __version__,
-        "exported_at": format_time(datetime.now(UTC).replace(microsecond=0)),
+        "exported_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         **given,
         "inputs": inputs,
         "reading": msgspec.to_builtins(reading),

@@ -1,12 +1,11 @@
 """An export's columns, and a labelled post as a row of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
 import msgspec
 
-from emoglot.corpus.dates import format_time
 from emoglot.corpus.platforms.export import LEADING_COLUMNS
 from emoglot.corpus.summary import Summary
 from emoglot.exports.pseudonyms import Pseudonyms, is_shareable
@@ -26,7 +25,7 @@ class Field(msgspec.Struct, frozen=True):
 
 
 class Rows:
-    """Turns labelled posts into lists of JSON values, in the order of `fields`."""
+    """Turns labelled posts into columns of JSON values, in the order of `fields`."""
 
     def __init__(self, layout: Layout, pseudonym_key: bytes | None = None) -> None:
         self._layout = layout
@@ -47,21 +46,33 @@ class Rows:
         self.names = [field.name for field in self.fields]
         self._nothing = [None] * len(layout.labels)
 
-    def __call__(self, row: Labelled) -> list[Any]:
+    def columns(self, batch: Sequence[Labelled]) -> list[Sequence[Any]]:
         if self.pseudonyms:
-            row = self.pseudonyms.apply(row, self._extras)
-        post, layout = row.post, self._layout
-        scored = row.status == "ok" and row.scores is not None
-        emotions = list(compress(layout.labels, row.levels or ())) if scored else None
-        cells: list[Any] = [post.id, post.text, row.status, row.note, row.language, emotions or []]
-        cells += (scored and row.scores) or self._nothing
+            batch = [self.pseudonyms.apply(row, self._extras) for row in batch]
+        layout, nothing = self._layout, self._nothing
+        posts = [row.post for row in batch]
+        scores = [row.scores if row.status == "ok" and row.scores else nothing for row in batch]
+        levels = [row.levels if row.status == "ok" and row.levels else nothing for row in batch]
+        columns: list[Sequence[Any]] = [
+            [post.id for post in posts],
+            [post.text for post in posts],
+            [row.status for row in batch],
+            [row.note for row in batch],
+            [row.language for row in batch],
+            [list(compress(layout.labels, present)) for present in levels],
+            *zip(*scores, strict=True),
+        ]
         if layout.intensities:
-            cells += (scored and row.levels) or self._nothing
+            columns += zip(*levels, strict=True)
         if layout.translation:
-            cells.append(row.translation)
-        cells += (format_time(post.created_at), post.author, post.source)
-        cells += map(post.extra.get, self._extras)
-        return cells
+            columns.append([row.translation for row in batch])
+        return [
+            *columns,
+            msgspec.to_builtins([post.created_at for post in posts]),
+            [post.author for post in posts],
+            [post.source for post in posts],
+            *([post.extra.get(name) for post in posts] for name in self._extras),
+        ]
 
 
 def row_maker(
@@ -69,7 +80,9 @@ def row_maker(
 ) -> Callable[[Labelled], dict[str, Any]]:
     """Return a function that gives a post's row as JSON lines has it."""
     rows = Rows(layout, pseudonym_key)
-    return lambda row: dict(zip(rows.names, rows(row), strict=True))
+    return lambda row: {
+        name: cell for name, (cell,) in zip(rows.names, rows.columns([row]), strict=True)
+    }
 
 
 def _apart(fields: list[Field], others: list[Field], prefix: str) -> list[Field]:

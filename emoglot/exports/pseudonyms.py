@@ -103,7 +103,7 @@ class Pseudonyms:
         note = row.note
         if note and post.source and source:
             note = note.replace(post.source, source).replace(f"post {post.id}:", "a post:")
-        plain = _PLAIN_ID.fullmatch(post.id) and post.id.casefold() not in people
+        plain = _PLAIN_ID.fullmatch(post.id) and post.id.lower() not in people
         hidden = Post(
             post.id if plain else self.hash("id", post.id),
             scrub(post.text),
@@ -138,19 +138,19 @@ class Pseudonyms:
                 hidden = "@" + self.user(found[0])
             else:
                 handle = found["handle"]
-                hidden = found["sign"] + self.user(people.get(handle.casefold(), handle))
+                hidden = found["sign"] + self.user(people.get(handle.lower(), handle))
             pieces += (self._bare_names(text[end : found.start()], people), hidden)
             end = found.end()
         return "".join(pieces) + self._bare_names(text[end:], people)
 
     def _bare_names(self, text: str, people: dict[str, str]) -> str:
-        folded = text.casefold()
+        folded = text.lower()
         present = sorted((name for name in people if name in folded), key=len, reverse=True)
         if not present:
             return text
         pattern = rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, present))})(?![a-z0-9])"
         return re.sub(
-            pattern, lambda m: self.user(people.get(m[0].casefold(), m[0])), text, flags=re.I
+            pattern, lambda m: self.user(people.get(m[0].lower(), m[0])), text, flags=re.I
         )
 
 
@@ -164,7 +164,7 @@ def _people(post: Post) -> Iterator[tuple[str, str]]:
             known += value if isinstance(value, list) else [value]
     for person in [*known[:50], post.author]:
         if isinstance(person, str) and len(person) < 200:
-            handle = person.strip().lstrip("@").casefold()
+            handle = person.strip().lstrip("@").lower()
             for form in (handle, handle.partition("@")[0], handle.removesuffix(".bsky.social")):
                 if len(form) > (2 if form.isascii() else 1):
                     yield form, person

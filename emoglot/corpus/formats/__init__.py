@@ -8,6 +8,7 @@ from emoglot.corpus import archives
 from emoglot.corpus.containers import Member
 from emoglot.corpus.decoding import JSON_SUFFIXES, as_text
 from emoglot.corpus.formats import delimited, json_document, json_lines, plain, x_archive
+from emoglot.corpus.limits import MAX_RECORD_CHARS
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.records import DamagedError, NotPostsError, Table
 from emoglot.corpus.selection import COMPANIONS, UNREADABLE, suffix
@@ -67,7 +68,7 @@ def _open_zip(
     if "[Content_Types].xml" in archive.NameToInfo:
         from emoglot.corpus.formats import workbook
 
-        yield from workbook.tables(member.name, file, archive, options, cleanup, summary.notes)
+        yield from workbook.tables(member, file, archive, options, cleanup, summary.notes)
     else:
         yield from archives.zip_members(member, archive, summary.notes)
 
@@ -83,6 +84,8 @@ def _open_text(member: Member, options: ReadOptions, kind: str) -> Table:
     if start.startswith(x_archive.START):
         return x_archive.table(text)
     if kind in JSON_SUFFIXES or json_document.looks_like(start, kind in _TABLE_SUFFIXES):
+        if start.count("\n") < 2:  # a page of tweets is one long line
+            start = text.head(MAX_RECORD_CHARS // 2).lstrip()
         is_lines = json_lines.looks_like(start, kind)
         return json_lines.table(text) if is_lines else json_document.table(text)
     if text.misencoded and sum(map(str.isprintable, head.replace("\ufffd", "\0"))) < len(head) / 2:

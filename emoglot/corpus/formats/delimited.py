@@ -35,6 +35,8 @@ def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Table 
         header,
         misencoded=text.misencoded,
     )
+    if shape.skip_lines > 1:
+        result.note("took this as the header, and passed over the lines above", shape.skip_lines)
     return result
 
 
@@ -166,10 +168,9 @@ def _loose(line: str, width: int, dialect: dict[str, Any]) -> list[str] | None:
 
 
 def _swallows_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Say whether each later line of a record would pass as a row, with a like first cell."""
-    start = re.sub(r"\d+", "0", lines[0].partition(delimiter)[0])
-    return "0" in start and all(
-        line.count(delimiter) >= width - 1 > 0
-        and re.sub(r"\d+", "0", line.partition(delimiter)[0]) == start
-        for line in lines[1:]
-    )
+    """Say whether each line of a record would pass as a row, by its id or its number of cells."""
+    shapes = {re.sub(r"\d+", "0", line.partition(delimiter)[0][:99]) for line in lines}
+    counts = {line.count(delimiter) for line in lines}
+    if len(shapes) == 1 and "0" in shapes.pop():
+        return min(counts) >= width - 1 > 0
+    return width > 2 and counts == {width - 1}

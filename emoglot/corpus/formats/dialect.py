@@ -32,11 +32,11 @@ def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | N
         cells, skip_lines = numbered[index] if numbered else ([], 0)
         below = [row for row in rows[index + 1 :] if row]
         spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-        cells = [cell.strip().strip('"') for cell in cells] if spaced else cells
         fits = sum(len(row) == len(cells) for row in below) * 2 >= len(below)
-        if not is_table and not _is_header(cells, found, fits, options):
+        if not is_table and not ((below or index == 0) and _is_header(cells, found, fits, options)):
             continue
-        quoted = re.findall(r'^"\d+"', head, re.MULTILINE)
+        cells = [cell.strip().strip('"') for cell in cells] if spaced else cells
+        quoted = re.search(r'^"\d+"', head, re.MULTILINE)
         if below and quoted and all(len(row) == len(cells) + 1 for row in below):
             cells = ["row", *cells]  # R's write.table gives its row names no heading
         rank = (found is not None, len(cells))
@@ -52,13 +52,12 @@ def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | N
 
 def _is_header(cells: list[str], found: int | None, fits: bool, options: ReadOptions) -> bool:
     """Say whether a file that may be plain text is a table after all."""
-    if found is None:
-        known = sum(names.key(cell) in names.KNOWN_KEYS for cell in cells)
-        words = all(re.fullmatch(r"[\w.-]{1,30}", cell) for cell in cells)
-        return fits and len(cells) > 1 and words and (known > 0 or bool(options.text_column))
+    keys = [names.key(cell) for cell in cells]
+    known = sum(key in names.KNOWN_KEYS for key in keys) + bool(options.text_column)
     if len(cells) == 1:
-        return found == 0 and (bool(options.text_column) or names.key(cells[0]) == "text")
-    return fits
+        return found == 0 and (bool(options.text_column) or keys == ["text"])
+    words = all(re.fullmatch(r"[\w.-]{0,30}", cell) for cell in cells)
+    return fits and (known > 1 or (known > 0 and words and not found))
 
 
 def _last_filled(row: list[str]) -> int:

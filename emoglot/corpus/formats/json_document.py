@@ -4,23 +4,20 @@ Streaming parsers stop for good at a lone surrogate, a NaN or one broken record,
 the outer lists itself and leaves each record to the standard library's decoder.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from emoglot.corpus.cleaning import clean_text, clean_value
+from emoglot.corpus.cleaning import clean_text
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.envelopes import LISTS
+from emoglot.corpus.formats.json_cursor import Cursor
 from emoglot.corpus.formats.json_lines import NOT_JSON
-from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_DEEP, TOO_LONG
-from emoglot.corpus.records import Broken, DamagedError, Record, Table
+from emoglot.corpus.limits import TOO_DEEP
+from emoglot.corpus.records import Broken, DamagedError, Fragment, Record, Table
 
-_CHUNK_CHARS = 1 << 18
 _MAX_DEPTH = 6
-_GAP = re.compile(r"[\s,\ufeff\0]*")
-_TOKEN = re.compile(r'\\.?|["\[\]{}\n]', re.DOTALL)
-_UNCLEAN = re.compile(r"\\u(?:0000|[dD][89a-fA-F])|[\0\ud800-\udfff]")
+_SLICE_ITEMS = 100
 _START = re.compile(r'\{\s*("[^"\n]*"\s*:|\})|\[\s*(\{\s*"|"[^"\n]*"\s*[,\]]|\]\s*$)')
 
 
@@ -41,7 +38,7 @@ def table(text: Text) -> Table:
 def records(text: Text, after: str = "") -> Iterator[Record]:
     """Yield the document's records, starting after the first occurrence of `after`."""
     with text.open() as file:
-        cursor = _Cursor(file, text.member.name)
+        cursor = Cursor(file, text.member.name)
         cursor.next_char()
         cursor.advance(cursor.buffer.find(after) + len(after) if after else cursor.position)
         while cursor.next_char():
@@ -50,110 +47,7 @@ def records(text: Text, after: str = "") -> Iterator[Record]:
             raise cursor.damage
 
 
-class _Cursor:
-    def __init__(self, file: Any, name: str) -> None:
-        self.file, self.name = file, name
-        self.buffer, self.position, self.line = "", 0, 1
-        self.damage: DamagedError | None = None
-        self.ended = False
-        self.decoder = json.JSONDecoder(
-            strict=False, parse_constant=lambda _: None, parse_float=lambda n: clean_value(float(n))
-        )
-
-    def fill(self, chars: int = _CHUNK_CHARS) -> bool:
-        chunks, self.position = [self.buffer[self.position :]], 0
-        try:
-            # A read that meets damage loses what it had gathered, and a line is gathered whole.
-            while chars > 0 and not self.ended:
-                chunks.append(self.file.read(min(chars, 2048)))
-                chars -= 2048
-                self.ended = not chunks[-1]
-        except DamagedError as error:
-            self.damage, self.ended = error, True
-        self.buffer = "".join(chunks)
-        return len(self.buffer) > len(chunks[0])
-
-    def advance(self, end: int) -> None:
-        self.line += self.buffer.count("\n", self.position, end)
-        self.position = end
-
-    def next_char(self) -> str:
-        """Pass spaces and commas, and return what follows, or "" at the end."""
-        while True:
-            gap = _GAP.match(self.buffer, self.position)
-            self.advance(gap.end() if gap else self.position)
-            if self.position < len(self.buffer) or not self.fill():
-                return self.buffer[self.position : self.position + 1]
-
-    def expect_more(self) -> str:
-        if char := self.next_char():
-            return char
-        raise self.cut_short()
-
-    def cut_short(self) -> DamagedError:
-        cause = f"{self.name} is truncated, or has an unclosed bracket: its JSON never ends."
-        return self.damage or DamagedError(cause)
-
-    def decode(self) -> Any:
-        """Return the next value, or a Broken without moving."""
-        while True:
-            left = len(self.buffer) - self.position
-            try:
-                value, end = self.decoder.scan_once(self.buffer, self.position)  # type: ignore[attr-defined]
-                # A number at the edge may go on in the next chunk.
-                if self.ended or len(self.buffer) - end > 2:
-                    if _UNCLEAN.search(self.buffer, self.position, end):
-                        value = clean_value(value)
-                    self.advance(end)
-                    return value
-            except RecursionError:
-                return Broken(TOO_DEEP)
-            except (ValueError, StopIteration) as error:
-                if error.args == (TOO_DEEP,):
-                    return Broken(TOO_DEEP)
-                at = error.value if isinstance(error, StopIteration) else getattr(error, "pos", 0)
-                at_edge = len(self.buffer) - at < 16 or "Unterminated" in str(error)
-                if self.ended or not at_edge:
-                    return Broken(NOT_JSON)
-            if left > MAX_RECORD_CHARS:
-                return Broken(TOO_LONG)
-            self.fill(min(max(_CHUNK_CHARS, 2 * left), MAX_RECORD_CHARS + 1 - left))
-
-    def skip(self, in_list: bool) -> None:
-        """Pass a value that cannot be decoded, by its brackets, or else to the end of its line."""
-        bracketed = self.buffer[self.position] in '[{"'
-        depth, quoted = 0, False
-        while True:
-            for token in _TOKEN.finditer(self.buffer, self.position):
-                char = token[0]
-                if char == "\\" and not self.ended:
-                    self.advance(token.start())
-                    break
-                if char == "\n":
-                    quoted = False
-                    starts_record = self.buffer.startswith("{", token.end())
-                    if not depth or (starts_record and (depth == 1 or not in_list)):
-                        return self.advance(token.end())
-                elif char == '"':
-                    quoted = not quoted
-                    if bracketed and not quoted and not depth:
-                        return self.advance(token.end())
-                elif not quoted and char in "[{]}":
-                    if not bracketed and in_list and token.start() > self.position:
-                        return self.advance(token.start())
-                    depth += 1 if char in "[{" else -1
-                    if depth <= 0:
-                        return self.advance(token.end())
-            else:
-                self.advance(len(self.buffer))
-            if not self.fill():
-                self.advance(len(self.buffer))
-                if depth or in_list:
-                    raise self.cut_short()
-                return None
-
-
-def _value(cursor: _Cursor, depth: int, outermost: bool = False) -> Iterator[Record]:
+def _value(cursor: Cursor, depth: int, outermost: bool = False) -> Iterator[Record]:
     line, char = cursor.line, cursor.buffer[cursor.position]
     if char == "[" and outermost:
         yield from _list(cursor, depth)
@@ -168,7 +62,7 @@ def _value(cursor: _Cursor, depth: int, outermost: bool = False) -> Iterator[Rec
         cursor.skip(in_list=not outermost)
 
 
-def _opens_list(cursor: _Cursor, fault: Broken) -> bool:
+def _opens_list(cursor: Cursor, fault: Broken) -> bool:
     """Say whether an object that is too long or broken is an envelope around a list of posts."""
     start, line = cursor.position, cursor.line
     ended, cursor.ended = cursor.ended, True  # nothing more is read while looking ahead
@@ -187,7 +81,7 @@ def _opens_list(cursor: _Cursor, fault: Broken) -> bool:
         cursor.position, cursor.line, cursor.ended = start, line, ended
 
 
-def _key(cursor: _Cursor) -> str | None:
+def _key(cursor: Cursor) -> str | None:
     if cursor.next_char() != '"' or type(name := cursor.decode()) is Broken:
         return None
     if cursor.next_char() != ":":
@@ -196,29 +90,54 @@ def _key(cursor: _Cursor) -> str | None:
     return clean_text(name)
 
 
-def _list(cursor: _Cursor, depth: int) -> Iterator[Record]:
+def _list(cursor: Cursor, depth: int) -> Iterator[Record]:
     cursor.advance(cursor.position + 1)
     while cursor.expect_more() != "]":
         yield from _value(cursor, depth + 1)
     cursor.advance(cursor.position + 1)
 
 
-def _object(cursor: _Cursor, depth: int) -> Iterator[Record]:
-    """Yield each item of the object's lists in a copy of the object that holds that item alone."""
+def _slices(cursor: Cursor, depth: int) -> Iterator[Record]:
+    """Yield a list's items in short lists, and a broken item alone."""
+    items: list[Any] = []
+    first, buffer = 0, cursor.buffer
+    try:
+        for line, item in _list(cursor, depth):
+            alone = type(item) in (Broken, Fragment)
+            if items and (alone or len(items) == _SLICE_ITEMS or cursor.buffer is not buffer):
+                yield first, items
+                items, buffer = [], cursor.buffer
+            if alone:
+                yield line, item
+            else:
+                first = first if items else line
+                items.append(item)
+    except DamagedError:
+        if items:
+            yield first, items
+        raise
+    if items:
+        yield first, items
+
+
+def _object(cursor: Cursor, depth: int) -> Iterator[Record]:
+    """Yield copies of the object, each of which holds a slice of one of its lists."""
     context: dict[str, Any] = {}
     cursor.advance(cursor.position + 1)
     while cursor.expect_more() != "}":
         name = _key(cursor)
         char = cursor.expect_more()
         whole = name is not None and not (name in LISTS and char in "[{")
+        line = cursor.line
         value = cursor.decode() if whole else Broken(NOT_JSON)
         if type(value) is not Broken:
-            if not isinstance(value, dict | list) and len(context) < 100 and len(str(value)) < 999:
+            if isinstance(value, dict | list):
+                yield line, Fragment({name or "": value})
+            elif len(context) < 100 and len(str(value)) < 1000:
                 context[name or ""] = value
         elif name is None or char not in "[{" or depth >= _MAX_DEPTH:
             raise DamagedError(f"{cursor.name} is not valid JSON from line {cursor.line} on.")
         else:
-            for line, item in (_list if char == "[" else _object)(cursor, depth + 1):
-                wrapped = {**context, name: [item] if char == "[" else item}
-                yield line, item if type(item) is Broken else wrapped
+            for line, item in (_slices if char == "[" else _object)(cursor, depth + 1):
+                yield line, item if type(item) in (Broken, Fragment) else {**context, name: item}
     cursor.advance(cursor.position + 1)

@@ -22,7 +22,7 @@ def looks_like(head: str, suffix: str) -> bool:
         return False
     if suffix in (".jsonl", ".ndjson"):
         return True
-    return any(line.startswith("{") and line.endswith("}") for line in lines[1:])
+    return len(lines) > 1 and any(line[0] == "{" and line[-1] == "}" for line in lines)
 
 
 def table(text: Text) -> Table:

@@ -27,7 +27,7 @@ def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
         chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
         allowance.spend(sum(max(0, c.total_uncompressed_size, c.num_values) for c in chunks))
         # A long string that is stored once and used by every row stays one string in memory.
-        strings = [field.name for field in schema if _is_string(field.type)]
+        strings = [c.path for c in parquet.schema if c.physical_type == "BYTE_ARRAY"]
         parquet = pq.ParquetFile(
             file, metadata=metadata, read_dictionary=strings, buffer_size=1 << 20, pre_buffer=False
         )
@@ -44,17 +44,9 @@ def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
                 if number >= spent_rows:
                     allowance.spend(size)
                     spent_rows = number + len(batch)
-                step = max(1, len(batch) * _BATCH_BYTES // max(size, _BATCH_BYTES))
-                for start in range(0, len(batch), step):
-                    piece = batch.slice(start, step)
-                    columns = [_values(column) for column in piece.columns]
-                    for row in zip(*columns, strict=True):
-                        number += 1
-                        too_long = size > MAX_RECORD_CHARS and len(str(row)) > MAX_RECORD_CHARS
-                        yield (
-                            number,
-                            Broken(TOO_LONG) if too_long else dict(zip(header, row, strict=False)),
-                        )
+                for row in _rows(batch, size):
+                    number += 1
+                    yield number, dict(zip(header, row, strict=False)) if row else Broken(TOO_LONG)
         except RecursionError as error:
             raise LimitError(f"{source} is nested too deeply.") from error
         except _FAULTS as error:
@@ -75,9 +67,29 @@ def _is_string(kind: Any) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
+def _rows(batch: Any, size: int) -> Iterator[tuple[Any, ...]]:
+    """Yield a batch's rows, halving it while it is large. A row past the limit is empty."""
+    if size <= MAX_RECORD_CHARS:
+        yield from zip(*map(_values, batch.columns), strict=True)
+    elif len(batch) == 1:
+        yield ()
+    else:
+        for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+            yield from _rows(half, sum(map(_size_bytes, half.columns)))
+
+
 def _size_bytes(column: Any) -> int:
-    if pa.types.is_dictionary(column.type) and _is_string(column.type.value_type):
+    """Return the size of a column once each of its strings is written out."""
+    kind = column.type
+    if pa.types.is_dictionary(kind) and _is_string(kind.value_type):
         return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    if pa.types.is_map(kind):
+        column = column.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+    if pa.types.is_struct(kind):
+        return sum(map(_size_bytes, column.flatten()))
+    if pa.types.is_nested(kind):
+        items = column.flatten()
+        return len(items) + _size_bytes(items)
     return int(column.nbytes)
 
 

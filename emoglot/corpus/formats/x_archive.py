@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from emoglot.corpus.columns import lookup
 from emoglot.corpus.containers import decompressed
-from emoglot.corpus.dates import parse_time
+from emoglot.corpus.dates import in_utc, parse_time
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.formats import json_document
 from emoglot.corpus.platforms import twitter_v1
@@ -41,6 +41,7 @@ def _records(text: Text) -> Iterator[Record]:
 
     def read(item: dict[str, Any]) -> Post:
         post = twitter_v1.read_tweet(item.get("tweet", item))
+        post.created_at = post.created_at and in_utc(post.created_at, UTC)
         post.author = post.author or author
         post.text = _long_text(post, notes) or post.text
         return post

@@ -27,10 +27,14 @@ Item = Post | Broken | Skipped
 def make_post(
     id: Any, text: Any, date: Any, author: Any, language: Any, extra: dict[str, Any]
 ) -> Post:
+    """Build a post. A time with no zone stays so, for the reader to place in the user's."""
+    moment = parse_time(date, None)
+    if date and not moment:
+        extra["created_at"] = date
     return Post(
         cell_text(id),
         cell_text(text),
-        parse_time(date),
+        moment,
         cell_text(author) or None,
         normalise_language(language[:50]) if isinstance(language, str) else None,
         extra={name: value for name, value in extra.items() if value is not None},

@@ -6,6 +6,7 @@ from typing import Any
 from emoglot.corpus.presets import Preset
 
 LEADING_COLUMNS = ("id", "text", "status", "note", "language")
+COLUMNS = (*LEADING_COLUMNS, "created_at", "source")  # that every export has
 PROVENANCE_SHEET = "provenance"
 CONTINUED_SHEET = "continued"
 
@@ -29,7 +30,7 @@ def _restore(row: dict[str, Any]) -> dict[str, Any]:
 
 PRESET = Preset(
     "emoglot export",
-    (*LEADING_COLUMNS, "created_at", "source"),
+    COLUMNS,
     {"text": ("text",), "id": ("id",)},
     restore_csv=_restore,
 )

@@ -30,11 +30,12 @@ def read_tweet(tweet: dict[str, Any]) -> Post:
     shown = original or tweet
     text = child(shown, "extended_tweet").get("full_text") or shown.get("full_text")
     user = tweet.get("user")
+    flat = (tweet.get(name) for name in ("user", "screen_name", "user_screen_name", "author"))
     return make_post(
         tweet.get("id_str") or tweet.get("id"),
         unescape(text or shown.get("text")),
         tweet.get("created_at"),
-        user.get("screen_name") if isinstance(user, dict) else user or tweet.get("screen_name"),
+        user.get("screen_name") if isinstance(user, dict) else next(filter(None, flat), None),
         shown.get("lang") or tweet.get("lang"),
         {"repost_of": original.get("id_str"), **scalars(tweet, _USED)},
     )

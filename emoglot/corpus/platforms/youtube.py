@@ -23,7 +23,7 @@ def read(record: dict[str, Any]) -> list[Item] | None:
     comments = record.get("comments")
     first = comments[0] if isinstance(comments, list) and comments else None
     is_video = "extractor" in record or "webpage_url" in record
-    if isinstance(first, dict) and "text" not in record:
+    if isinstance(first, dict) and record.keys().isdisjoint({"text", "body"}):
         if is_video or first.keys() >= {"text", "author", "timestamp"}:
             return each(comments or (), lambda comment: _comment(comment, record.get("id")))
     elif is_video and "formats" in record:

@@ -1,6 +1,6 @@
 """One module a format, each with `write(sheet, file)`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from emoglot.exports.layout import Field
 @dataclass(frozen=True)
 class Sheet:
     fields: list[Field]
-    batches: Iterator[list[list[Any]]]  # rows of JSON values
+    batches: Iterator[list[Sequence[Any]]]  # each a column of JSON values for each field
     provenance: Callable[[], dict[str, Any]]  # complete once the batches are spent
     scratch: Path  # a folder that is removed afterwards
 

@@ -18,8 +18,7 @@ def write(sheet: Sheet, file: IO[bytes]) -> None:
     # Whole columns at a time are several times faster than the csv module's cell by cell.
     for batch in sheet.batches:
         columns = [
-            _cells(field.type, column)
-            for field, column in zip(sheet.fields, zip(*batch, strict=True), strict=True)
+            _cells(field.type, column) for field, column in zip(sheet.fields, batch, strict=True)
         ]
         file.write(("\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n").encode())
 
@@ -29,7 +28,9 @@ def _cells(kind: str, column: Sequence[Any]) -> list[str]:
         return msgspec.json.encode(column).decode()[1:-1].replace("null", "").split(",")
     if kind == "emotions":
         return _texts(list(map("|".join, column)))
-    return _texts([value if type(value) is str else as_text(value) or "" for value in column])
+    if kind == "time":
+        return [value or "" for value in column]
+    return _texts([v if type(v) is str else "" if v is None else as_text(v) or "" for v in column])
 
 
 def _texts(cells: list[str]) -> list[str]:

@@ -10,7 +10,8 @@ from emoglot.exports.writers import Sheet
 def write(sheet: Sheet, file: IO[bytes]) -> None:
     names = [field.name for field in sheet.fields]
     for batch in sheet.batches:
-        file.write(encode_lines([dict(zip(names, row, strict=True)) for row in batch]))
+        rows = zip(*batch, strict=True)
+        file.write(encode_lines([dict(zip(names, row, strict=False)) for row in rows]))
 
 
 def encode_lines(rows: list[dict[str, object]]) -> bytes:

@@ -29,7 +29,7 @@ def write(sheet: Sheet, file: IO[bytes]) -> None:
     with pq.ParquetWriter(file, schema, compression="zstd", store_schema=False) as writer:
         group, size = [], 0
         for batch in sheet.batches:
-            columns = zip(zip(*batch, strict=True), schema.types, strict=True)
+            columns = zip(batch, schema.types, strict=True)
             group.append(pa.record_batch([_array(*column) for column in columns], schema=schema))
             size += group[-1].nbytes
             if size > _GROUP_BYTES:
@@ -43,6 +43,10 @@ def write(sheet: Sheet, file: IO[bytes]) -> None:
 def _array(values: Sequence[Any], kind: Any) -> Any:
     if pa.types.is_timestamp(kind):
         return pa.array(values, pa.string()).cast(kind)
-    if kind == pa.string():
-        values = [value if type(value) is str else as_text(value) for value in values]
+    if kind == pa.string() and not set(map(type, values)) <= {str, type(None)}:
+        values = list(map(as_text, values))
+    elif kind == pa.float64() and int in set(
+        map(type, values)
+    ):  # JSON does not tell 1e20 from an integer
+        values = [None if value is None else float(value) for value in values]
     return pa.array(values, kind)

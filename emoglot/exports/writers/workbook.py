@@ -19,8 +19,11 @@ def write(sheet: Sheet, file: IO[bytes]) -> None:
     options = {"constant_memory": True, "tmpdir": str(sheet.scratch), "use_zip64": True}
     book = _Book(xlsxwriter.Workbook(file, options), [field.name for field in sheet.fields])
     for batch in sheet.batches:
-        for row in batch:
-            row[5] = "|".join(row[5])
+        columns = [
+            list(map("|".join, column)) if field.type == "emotions" else column
+            for field, column in zip(sheet.fields, batch, strict=True)
+        ]
+        for row in zip(*columns, strict=True):
             book.add_post(row)
     book.finish(sheet.provenance())
 
@@ -34,7 +37,7 @@ class _Book:
         self._rest_row = self._sheets = 0
         self._start_sheet()
 
-    def add_post(self, row: list[Any]) -> None:
+    def add_post(self, row: tuple[Any, ...]) -> None:
         if self._row == SHEET_ROWS:
             self._start_sheet()
         for column, value in enumerate(row):

@@ -1,0 +1,146 @@
+import csv
+import hashlib
+import json
+from datetime import UTC, datetime
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from emoglot.corpus import Reader, Summary, clean_text
+from emoglot.exports import FORMATS, Layout, row_maker, write_export
+from emoglot.exports.writers import workbook
+from emoglot.posts import Labelled, Post
+
+LONG_ID = "1440716895355764743"
+FORMULAS = ["=1+1", "+cmd", "-x", "@ada hi", "\t=1", " =1", "＝1", "'=1", "<r><t>x</t></r>"]
+ROWS = [
+    Labelled(Post("1", "a"), "ok", None, "de", "A", [0.75, 0.5], [2, 1]),
+    Labelled(Post("2", "b"), "ok", None, "de", "B", [0.0, 0.0001], [0, 0]),
+    Labelled(Post("3", ""), "empty", "no text"),
+]
+LAYOUT = Layout(("anger", "joy"), True, True, Summary())
+
+
+def csv_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_columns_come_in_order_and_unscored_rows_have_no_scores(tmp_path):
+    tally = write_export(ROWS, str(tmp_path / "a.csv"), LAYOUT, {})
+    assert (tmp_path / "a.csv").read_text().splitlines() == [
+        "id,text,status,note,language,emotions,anger,joy,anger_intensity,joy_intensity,"
+        "translation,created_at,author,source",
+        "1,a,ok,,de,anger|joy,0.75,0.5,2,1,A,,,",
+        "2,b,ok,,de,,0.0,0.0001,0,0,B,,,",
+        "3,,empty,no text,,,,,,,,,,",
+    ]
+    assert (tally.total, tally.statuses, tally.languages) == (3, {"ok": 2, "empty": 1}, {"de": 2})
+    assert tally.emotions == {"anger": 1, "joy": 1, "neutral": 1}
+
+
+def test_json_lines_parquet_and_stdout_hold_the_same_rows(tmp_path, capfd):
+    expected = list(map(row_maker(LAYOUT), ROWS))
+    assert [(row["emotions"], row["joy"]) for row in expected] == [
+        (["anger", "joy"], 0.5),
+        ([], 0.0001),
+        ([], None),
+    ]
+    write_export(ROWS, "-", LAYOUT, {})
+    write_export(ROWS, str(tmp_path / "a.parquet"), LAYOUT, {})
+    assert list(map(json.loads, capfd.readouterr().out.splitlines())) == expected
+    assert pq.read_table(tmp_path / "a.parquet").to_pylist() == expected
+
+
+def test_a_clash_of_names_loses_nothing(corpus, export):
+    table = "text,joy,input_joy,Status,created_at,topic\nhi,a,b,c,2024-03-14 16:30+01:00,d\n"
+    (row,) = csv_rows(export("out.csv", *corpus("in.csv", table)))
+    assert (row["joy"], row["status"], row["created_at"]) == ("0.9", "ok", "2024-03-14T15:30:00Z")
+    assert list(row.items())[-5:] == [
+        ("input_input_joy", "a"),
+        ("input_joy", "b"),
+        ("input_Status", "c"),
+        ("input_created_at", "2024-03-14 16:30+01:00"),
+        ("topic", "d"),
+    ]
+
+
+def test_parquet_is_typed(corpus, export):
+    lines = (
+        '{"text": "a", "date": "2024-03-14", "n": 1, "x": 1, "mixed": 1, "tags": ["é"]}\n'
+        f'{{"text": "b", "n": {LONG_ID}, "x": 0.5, "mixed": "one", "flag": true}}\n'
+    )
+    table = pq.read_table(export("out.parquet", *corpus("in.jsonl", lines))).to_pydict()
+    assert table["created_at"] == [datetime(2024, 3, 14, tzinfo=UTC), None]
+    assert [table[name] for name in ("n", "x", "mixed", "tags", "flag")] == [
+        [1, int(LONG_ID)],
+        [1.0, 0.5],
+        ["1", "one"],
+        ['["é"]', None],
+        [None, True],
+    ]
+
+
+def test_no_cell_runs_in_a_spreadsheet(corpus, export):
+    summary = corpus("in.csv", "text,=name,change\na,b,c\n")[1]
+    posts = [Post(t, t, author=t, extra={"=name": t, "change": "-1.5"}) for t in FORMULAS[:-1]]
+    for row, text in zip(csv_rows(export("a.csv", posts, summary)), FORMULAS, strict=False):
+        assert [row[name] for name in ("id", "text", "author", "'=name")] == ["'" + text] * 4
+        assert row["change"] == "-1.5"
+    sheet = openpyxl.load_workbook(export("a.xlsx", [Post(LONG_ID, t) for t in FORMULAS])).active
+    assert [(cell.value, cell.data_type) for cell in sheet["B"][1:]] == [(t, "s") for t in FORMULAS]
+    assert (sheet["A2"].value, sheet["H2"].value) == (LONG_ID, 0.9)
+
+
+def test_excels_limits_cut_nothing(export, monkeypatch):
+    monkeypatch.setattr(workbook, "SHEET_ROWS", 8)
+    posts = [Post(str(number), f"post {number}") for number in range(20)]
+    posts[9].text, posts[10].text = "x" * 70_000 + "end", "😀" * 20_000
+    path = export("a.xlsx", posts)
+    assert [(post.id, post.text) for post in Reader([path])] == [(p.id, p.text) for p in posts]
+    book = openpyxl.load_workbook(path)
+    assert {"posts", "posts 2", "posts 3"} < set(book.sheetnames)
+    assert max(len(cell.value.encode("utf-16-le")) for cell in book["posts 2"]["B"]) <= 2 * 32_767
+
+
+PIECES = st.sampled_from([*"=+-@'\",;\t\r\n \x01\ufffe", "_x000D_", "_x005F", "&amp;", "NA", "1"])
+STRINGS = st.lists(PIECES | st.text(max_size=4), max_size=5).map("".join).map(clean_text)
+
+
+@pytest.mark.parametrize("name", [*FORMATS, "csv.gz", "jsonl.zst"])
+@settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.tuples(STRINGS.map(str.strip).filter(bool), STRINGS), min_size=1))
+@example([(LONG_ID, text) for text in [*FORMULAS, "-5", "'-5", "_x005F_x0041_", "", "#NAME?"]])
+def test_an_export_reads_back_as_the_same_texts_and_ids(export, name, pairs):
+    path = export(f"a.{name}", [Post(id, text) for id, text in pairs])
+    assert [(post.id, post.text) for post in Reader([path])] == pairs
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_export_is_not_taken_for_the_platform_that_its_columns_came_from(corpus, export, name):
+    table = "id,text,id_str,body,created_utc,selftext,title\n1,a &amp; b,2,other,1710430200,s,t\n"
+    posts, summary = corpus("in.csv", table)
+    posts[0].text, posts[0].id = "a &amp; b", "1"
+    posts[0].extra |= {"id_str": "2", "selftext": "s"}
+    summary = summary.merge(corpus("more.csv", "text,id,id_str,selftext\na,,,\n")[1])
+    assert [(p.id, p.text) for p in Reader([export(f"a.{name}", posts, summary)])] == [
+        ("1", "a &amp; b")
+    ]
+
+
+@pytest.mark.parametrize("name", [*FORMATS, "csv.xz", "jsonl.bz2"])
+def test_an_export_carries_its_provenance(corpus, export, name):
+    path = export(f"a.{name}", *corpus("in.csv", "text\nhi\n"), {"revision": "abc"})
+    if name == "parquet":
+        record = json.loads(pq.read_table(path).schema.metadata[b"emoglot"])
+    elif name == "xlsx":
+        cells = dict(openpyxl.load_workbook(path)["provenance"].values)
+        record = cells | {key: json.loads(cells[key]) for key in ("inputs", "statuses")}
+    else:
+        record = json.loads(path.with_name(f"a.{name}.provenance.json").read_text())
+        assert record["export_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert (record["revision"], record["statuses"]["ok"]) == ("abc", 1)
+    assert record["inputs"][0]["sha256"] == hashlib.sha256(b"text\nhi\n").hexdigest()

@@ -1,0 +1,115 @@
+import json
+import re
+import zipfile
+
+import click
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+
+from emoglot.corpus import Summary
+from emoglot.exports import FORMATS, Layout, row_maker
+from emoglot.posts import Labelled, Post
+from emoglot_cli.commands.options import export_options
+
+KEY = b"a key of sixteen bytes or more"
+
+
+def hide(text, author=None, key=KEY, id="1"):
+    maker = row_maker(Layout(("joy",), False, False, Summary()), pseudonym_key=key)
+    return maker(Labelled(Post(id, text, author=author), "empty"))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "@Quokka_9",
+        ".@quokka:",
+        "hi@quokka",
+        "＠quokka",
+        "@quokka@wombat.example",
+        "@quokka.bsky.social",
+        "quokka.bsky.social",
+        "@quokka-wombat",
+        "/u/quokka",
+        "u/quokka",
+        "u/-quokka-",
+        "u/quo\\_kka\\_wombat",
+        "quokka@wombat.org",
+        "https://x.com/quokka/status/1",
+        "t.me/quokka",
+        "谢谢@quokka你好",
+        "@квокка",
+        "@квокка_wombat",
+        "@quokkaквокка_wombat",
+        "@क्वोका",
+    ],
+)
+def test_a_mention_is_hidden_and_the_words_around_it_stay(written):
+    text = hide(f"Thanks {written} for the tea")["text"]
+    assert not re.search("quo|kka|wombat|квокка|का", text, re.IGNORECASE)
+    assert text.startswith("Thanks ")
+    assert text.endswith(" for the tea")
+
+
+def test_ordinary_text_and_plain_ids_are_left_alone():
+    text = "Meet @ 5, you/me and/or them.It cost 3.50... 你好"
+    assert [hide(text, id="p17")[name] for name in ("id", "text")] == ["p17", text]
+
+
+def test_one_person_has_one_pseudonym_under_one_key():
+    row = hide("@ADA, u/ada and Ada", "ada")
+    name = row["author"]
+    assert row["text"] == f"@{name}, u/{name} and {name}"
+    assert hide("", "@Ada")["author"] == name != hide("", "ada", KEY + b"!")["author"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_no_handle_leaves_in_any_column_or_in_the_provenance(corpus, export, format):
+    record = {
+        "id": "https://wombat.example/users/quokka/1",
+        "text": "hi @wombat, it is quokka",
+        "user": {"screen_name": "quokka"},
+        "reply_to": "wombat",
+        "user_id": 987654321,
+        "quokka_said": True,
+        "quote": "wombat said so",
+        "topic": "about @wombat",
+        "likes": 12345,
+    }
+    posts, summary = corpus("quokka_posts.jsonl", json.dumps(record) + "\n{broken\n")
+    rows = [
+        Labelled(posts[0], "failed", "could not read @wombat", translation="hallo @wombat"),
+        Labelled(posts[1], "failed", posts[1].error),
+    ]
+    given = {"corpus": "wombat", "job": {"from": ["/data/quokka_posts.jsonl"]}, "model": "a/b@1"}
+    path = export(f"a.{format}", rows, summary, given, pseudonym_key=KEY)
+    if format == "parquet":
+        table = pq.read_table(path)
+        written = str((table.to_pylist(), table.schema.metadata))
+    elif format == "xlsx":
+        with zipfile.ZipFile(path) as book:
+            written = str([book.read(name) for name in book.namelist()])
+    else:
+        written = "".join(file.read_text() for file in path.parent.glob("a.*"))
+    assert not re.search("quokka|wombat|987654321", written)
+    assert all(kept in written for kept in ("12345", "about @user_", "line 2", "a/b@1"))
+
+
+def test_a_translation_is_pseudonymised_too():
+    maker = row_maker(Layout(("joy",), False, True, Summary()), pseudonym_key=KEY)
+    row = maker(Labelled(Post("1", "hi @bo"), "ok", translation="hi @bo"))
+    assert row["translation"] == row["text"] != "hi @bo"
+
+
+def test_the_default_key_is_private_and_lasts(tmp_path, monkeypatch):
+    @click.command()
+    @export_options
+    def command(output, format, pseudonym_key):
+        click.echo(pseudonym_key)
+
+    monkeypatch.setenv("EMOGLOT_HOME", str(tmp_path / "home"))
+    first, second = (CliRunner().invoke(command, "-o - --pseudonymise").stdout for _ in range(2))
+    (file,) = (tmp_path / "home").iterdir()
+    assert first == second == file.read_text() + "\n"
+    assert (len(first), file.stat().st_mode & 0o777) == (65, 0o600)
