@@ -1,0 +1,8 @@
+# The API, Flower, beat, the dispatcher and migrations. Build from the repository's root.
+FROM python:3.12-slim
+RUN --mount=type=bind,target=/source \
+    pip install --no-cache-dir uv \
+    && uv pip install --system --no-cache --compile-bytecode --excludes /source/api/excludes.txt /source
+RUN useradd --create-home --uid 1000 emoglot
+USER emoglot
+CMD ["emoglot", "api", "--host", "0.0.0.0"]
