@@ -1,7 +1,10 @@
+import glob
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from emoglot.errors import InputError
 from emoglot_cli.commands.options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
 
@@ -52,6 +55,8 @@ def label(
 
     language = language and require_language(language)
     with Reader(paths, options) as reader:
+        _refuse_overwriting(paths, output)
+        next(iter(reader))  # a file that cannot be read is refused before any server starts
         resolved = resolve_pipeline(pipeline, **translation)
         with using(pools=True) as stack:
             from emoglot.exports import write_export
@@ -71,3 +76,12 @@ def label(
         raise click.ClickException("Every post failed. The column `note` says why.")
     if upload.problems:
         raise click.ClickException("\n".join(upload.problems))
+
+
+def _refuse_overwriting(paths: tuple[str, ...], output: str) -> None:
+    """An export would replace its own input, or be read as more posts the next time."""
+    target = Path(output).expanduser().resolve()
+    for given in paths:
+        for match in {given, *glob.glob(given, recursive=True)} - {"-"}:  # noqa: PTH207
+            if output != "-" and target.is_relative_to(Path(match).expanduser().resolve()):
+                raise InputError(f"{output} is also an input, or lies in one. Write it elsewhere.")

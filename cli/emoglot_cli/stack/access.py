@@ -46,12 +46,14 @@ class Stack:
 
 
 @contextmanager
-def using(*, pools: bool = False, migrate: bool = False) -> Iterator[Stack]:
+def using(
+    *, pools: bool = False, migrate: bool = False, home: Home | None = None
+) -> Iterator[Stack]:
     """Yield a database with this release's schema. Only `migrate` changes a configured one."""
     with ExitStack() as exits:
-        home = None
-        if (url := settings.database_url()) is None:
-            home = exits.enter_context(_local(pools))
+        if home or (url := settings.database_url()) is None:
+            home = home or Home.open()
+            exits.enter_context(_local(home, pools))
             url = home.database_url
         # These imports take about as long as the servers take to start.
         from emoglot_db.engine import DatabaseError, describe, make_engine
@@ -75,15 +77,14 @@ def using(*, pools: bool = False, migrate: bool = False) -> Iterator[Stack]:
 
 
 @contextmanager
-def _local(pools: bool) -> Iterator[Home]:
-    home = Home.open()
+def _local(home: Home, pools: bool) -> Iterator[None]:
     try:
         with ExitStack() as held:
             for name in ("users", "pools") if pools else ("users",):
                 held.enter_context(locks.share(home.lock(name)))
             _ensure_supervisor(home)
             home.make_sockets_folder()
-            yield home
+            yield
     finally:
         _await_stop(home)
 

@@ -35,7 +35,7 @@ def postgres_folder(major: int | None) -> Path:
             return folder
     account.make_passage(settings.cache())
     root = settings.cache() if account.can_reach(settings.cache()) else account.SHARED
-    return _installed(root, "postgresql", str(major or DEFAULT_POSTGRES))
+    return installed(root, "postgresql", str(major or DEFAULT_POSTGRES))
 
 
 def _postgres_major(program: Path) -> int:
@@ -49,10 +49,10 @@ def _postgres_major(program: Path) -> int:
 def redis_server() -> Path:
     if found := shutil.which("redis-server") or shutil.which("valkey-server"):
         return Path(found)
-    return _installed(settings.cache(), "redis-server", REDIS) / "redis-server"
+    return installed(settings.cache(), "redis-server", REDIS) / "redis-server"
 
 
-def _installed(root: Path, package: str, version: str) -> Path:
+def installed(root: Path, package: str, version: str) -> Path:
     account.make_passage(root)
     account.make_passage(root / "servers")
     prefix = root / "servers" / f"{package}-{version}"

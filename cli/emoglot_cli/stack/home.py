@@ -19,8 +19,8 @@ class Home:
     name: str  # random, and different for a copy of the folder
 
     @classmethod
-    def open(cls) -> "Home":
-        folder = settings.home()
+    def open(cls, folder: Path | None = None) -> "Home":
+        folder = folder or settings.home()
         try:
             account.make_passage(folder)
             folder = folder.resolve()
@@ -75,5 +75,4 @@ class Home:
             "EMOGLOT_IMPORT_FOLDER": str(settings.import_folder() or ""),
             "EMOGLOT_DATABASE_URL": self.database_url,
             "EMOGLOT_REDIS_URL": self.redis_url,
-            "C_FORCE_ROOT": "1",  # silences a warning about pickle, which the workers refuse
         }

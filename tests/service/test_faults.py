@@ -1,0 +1,188 @@
+"""Faults in mid-job, on the real processes of `emoglot up`."""
+
+import os
+import random
+import signal
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+import redis
+
+from emoglot.pipeline import STAGES
+from tests.service.support import assert_same, sentences, until
+
+RESUME_SECONDS = 60
+
+
+def broker(service):
+    return redis.Redis(unix_socket_path=str(service.home.sockets / "redis.sock"))
+
+
+def hit(words, blow=signal.SIGKILL, children=False):
+    def strike(service):
+        victims = until(lambda: service.find(words))
+        for victim in victims:
+            with suppress(psutil.Error):
+                for process in victim.children() if children else [victim]:
+                    if not children or "--billiard-fork" in process.cmdline():
+                        process.send_signal(blow)
+
+    return strike
+
+
+def flush(service):
+    with suppress(redis.RedisError):
+        broker(service).flushall()
+
+
+def duplicate(service):
+    copied, deadline = 0, time.monotonic() + RESUME_SECONDS
+    while copied < 6 and time.monotonic() < deadline:
+        with suppress(redis.RedisError), broker(service) as queues:
+            for stage in STAGES:
+                for message in queues.lrange(stage, 0, -1):
+                    copied += bool(queues.lpush(stage, message, message))
+        time.sleep(0.05)
+
+
+FAULTS = {
+    **{
+        f"{name} {stage} {'process' if children else 'pool'}": hit(
+            f"worker {stage}", blow, children
+        )
+        for stage in STAGES
+        for name, blow in (("kill", signal.SIGKILL), ("freeze", signal.SIGSTOP))
+        for children in (True, False)
+    },
+    "kill dispatcher": hit("emoglot_cli dispatcher"),
+    "freeze dispatcher": hit("emoglot_cli dispatcher", signal.SIGSTOP),
+    "kill api": hit("emoglot_cli api"),
+    "kill redis": hit("-server"),
+    "kill postgres": hit("postgres -D"),
+    "kill supervisor": hit("stack.supervisor"),
+    "flush redis": flush,
+    "duplicate messages": duplicate,
+}
+
+
+def start_slow_job(service, texts, shard_size=10):
+    (service.sabotage / "delay").write_text("0.25")
+    job = service.submit(texts)
+    service.sql("UPDATE jobs SET shard_size = :size WHERE id = :id", size=shard_size, id=job.id)
+    until(lambda: service.client.job(job.id).finished)
+    return job
+
+
+def await_progress(service, job):
+    """Wait for more rows than the shards under way at the fault could bring."""
+    goal = min(job.posts, service.client.job(job.id).finished + 70)
+    until(lambda: service.client.job(job.id).finished >= goal, RESUME_SECONDS)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_job_survives(service, undisturbed, fault):
+    texts = sentences(1200, fault)
+    job = start_slow_job(service, texts)
+    FAULTS[fault](service)
+    assert service.client.job(job.id).active
+    await_progress(service, job)
+    service.calm()
+    assert_same(service.finish(job), undisturbed(texts))
+
+
+def test_a_soak_of_random_faults(service, undisturbed):
+    """SOAK_FAULTS and SOAK_SEED make it longer, or different."""
+    count, seed = int(os.environ.get("SOAK_FAULTS", 6)), int(os.environ.get("SOAK_SEED", 0))
+    rng = random.Random(seed)
+    texts = sentences(800 + 250 * count, f"soak {seed}")
+    job = start_slow_job(service, texts)
+    for _ in range(count):
+        FAULTS[rng.choice(sorted(FAULTS))](service)
+        time.sleep(rng.uniform(0, 5))
+    await_progress(service, job)
+    service.calm()
+    assert_same(service.finish(job), undisturbed(texts))
+
+
+def test_poison_posts_fail_alone_and_stay_out_of_logs_and_flower(service, undisturbed):
+    texts = sentences(60, "poison")
+    texts[7] = texts[50] = "confidential RAISE"
+    texts[23] = "confidential KILL"
+    (service.sabotage / "poison").touch()
+    job = service.submit(texts)
+    rows = service.finish(job)
+
+    failed = {n: row["note"] for n, row in enumerate(rows) if row["status"] == "failed"}
+    assert list(failed) == [7, 23, 50]
+    assert "ValueError" in failed[7]
+    assert "died 3 times" in failed[23]
+    sound = [row for n, row in enumerate(rows) if n not in failed]
+    assert_same(sound, undisturbed([row["text"] for row in sound]))
+    for log in service.home.log("api").parent.iterdir():
+        assert b"confidential" not in log.read_bytes()
+    tasks = service.flower("/api/tasks").text
+    assert "WorkerLostError" in tasks
+    assert "confidential" not in tasks
+
+    service.calm()
+    assert_same(service.finish(service.client.retry(job.id)), undisturbed(texts))
+    assert list(service.client.results(job.id)) == rows
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("unloadable", "The weights are unreadable"), ("deadly-load", "while loading its model")],
+)
+def test_a_model_that_will_not_load_fails_the_job_with_the_cause(
+    service, undisturbed, fault, cause
+):
+    (service.sabotage / fault).touch()
+    hit("worker embed", children=True)(service)  # they may have the model loaded
+    texts = sentences(300, fault)
+    job = service.submit(texts)
+    assert cause in service.run("watch", job.id, status=1)[1]
+    service.calm()
+    assert_same(service.finish(service.client.retry(job.id)), undisturbed(texts))
+
+
+def test_a_full_disk_fails_the_job_with_the_cause(service, undisturbed):
+    texts = sentences(1200, "disk")
+    job = start_slow_job(service, texts)
+    # The error that Postgres gives when a table cannot grow. Filling a disk would need root.
+    service.sql(
+        """CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE 'could not extend file: No space left on device' USING ERRCODE = 'disk_full';
+        END $$;
+        CREATE TRIGGER full_disk BEFORE INSERT ON embeddings EXECUTE FUNCTION full_disk()"""
+    )
+    try:
+        assert "No space left on device" in service.client.wait(job.id).error
+    finally:
+        service.sql("DROP FUNCTION full_disk CASCADE")
+    service.calm()
+    assert_same(service.finish(service.client.retry(job.id)), undisturbed(texts))
+
+
+def test_a_worker_with_no_shared_disk_joins_in_mid_job(service, tmp_path, undisturbed):
+    texts = sentences(6000, "joining")
+    job = start_slow_job(service, texts)
+    (tmp_path / "log").mkdir()
+    elsewhere = service.env | {
+        "EMOGLOT_DATABASE_URL": service.home.database_url,
+        "EMOGLOT_REDIS_URL": service.home.redis_url,
+        "EMOGLOT_HOME": str(tmp_path / "home"),
+        "EMOGLOT_CACHE": str(tmp_path / "cache"),
+        "SABOTAGE": str(tmp_path / "log"),
+    }
+    with service.start("worker", "classify", env=elsewhere, stdout=None, stderr=None) as worker:
+        try:
+            until((tmp_path / "log" / "classify").exists)
+        finally:
+            worker.terminate()
+        assert worker.wait(60) == 0
+    service.calm()
+    service.sql("UPDATE jobs SET shard_size = NULL")
+    assert_same(service.finish(job), undisturbed(texts))
+    assert list((tmp_path / "cache" / "pipelines").glob("*/head.safetensors"))
