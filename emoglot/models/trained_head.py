@@ -87,7 +87,7 @@ class TrainedHead:
     def _window_logits(
         self, features: Floats, embeddings: Sequence[Embedding], rows: NDArray[np.int64]
     ) -> Floats:
-        logits = self._linear(features)
+        logits: Floats = self._linear(features)
         if not self.bags:
             return logits
         factor, bag_factor, bias = self.tensors["blend"][rows].transpose(1, 0, 2)

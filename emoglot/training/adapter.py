@@ -18,7 +18,7 @@ class Adapted(nn.Module):
         rows = inputs.flatten(0, -2)
         # Adding in place spares two passes over the widest tensors of the model.
         outputs: Tensor = self.base(rows).addmm_(rows @ self.down.T, self.up.T, alpha=SCALE)
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return outputs.view(*inputs.shape[:-1], -1)
 
 
 def adapt(blocks: nn.Module, rank: int) -> None:

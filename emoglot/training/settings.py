@@ -42,5 +42,5 @@ class XlmEmoSettings(msgspec.Struct, frozen=True):
 class DefaultSettings(msgspec.Struct, frozen=True):
     encoder: str = MINILM
     max_tokens: int = 128
-    passes: int = 3
+    passes: int = 2
     seed: int = 0

@@ -74,7 +74,7 @@ def train_xlm_emo(
     with building(target, identity) as (work, folder):
         seeds = range(settings.seed, settings.seed + settings.seeds)
         checked = [name for name in parts if name != "train"]
-        scores = {}
+        scores: dict[str, NDArray[np.float64]] = {}
         for seed in seeds:
             run(seed)
             scores |= {f"{name}, seed {seed}": score(name) for name in checked}

@@ -83,7 +83,7 @@ def test_probes_after_pca_read_the_original_vectors(tmp_path):
     values = torch.randn(400, 8, generator=torch.Generator().manual_seed(0)) + 20
     values[:, 3] += 10 * (torch.arange(400) % 2)
     data = Vectors(values, (np.arange(400) % 2).astype(np.int8)[:, None])
-    probes = Prober(data, data, tmp_path, seed=0, pca=2).presence(epochs=300)
+    probes = Prober(data, data, tmp_path, seed=0, pca=2).presence(epochs=800)
     assert ((probes(values)[..., 0] > 0) == data.levels).mean() > 0.97
 
 

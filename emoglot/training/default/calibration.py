@@ -12,6 +12,9 @@ from emoglot.models.trained_head import sigmoid
 
 # How hard a language's blend is pulled to that of its group.
 _SHRINKAGE = 3.0
+# A blend fitted to one corpus costs recall on posts from elsewhere. So where the encoder can do
+# without a bag, the blend goes only this far from the common one.
+_OWN_SHARE = 0.5
 _THRESHOLDS = np.arange(0.10, 0.61, 0.01)
 _PLAIN_ALARMS = 0.07  # of dev statements, to stay under a tenth of others
 
@@ -21,7 +24,7 @@ class Dev(NamedTuple):
     bag: Array  # (posts, labels) logits; 0 in a language with no bag
     levels: Array  # (posts, labels)
     languages: Array  # (posts,) as identified
-    plain: Array  # (posts,) whether a post is a plain statement that no corpus labelled
+    plain: Array  # (posts,) whether a post is one of the plain statements
 
     def take(self, chosen: Array) -> "Dev":
         return Dev._make(field[chosen] for field in self)
@@ -44,11 +47,17 @@ def calibrate(dev: Dev, languages: Sequence[str], fluent: Collection[str]) -> tu
 
     blends = [_blend(_fit(bagless, start, 0.01))]
     common = _best_thresholds(bagless.scores(blends[0]), bagless.levels)
-    thresholds = [common]
+    thresholds = [_sparing(common, bagless.scores(blends[0])[bagless.plain])]
     for language in languages:
         own = dev.take(dev.languages == language)
-        blends.append(_blend(_fit(own, shared[language in fluent], _SHRINKAGE)))
-        thresholds.append(_thresholds(own, own.scores(blends[-1]), common))
+        blend = _blend(_fit(own, shared[language in fluent], _SHRINKAGE))
+        if language in fluent:
+            blend, best = _OWN_SHARE * blend + (1 - _OWN_SHARE) * blends[0], common
+        else:
+            measured = (own.levels[~own.plain] >= 0).any(axis=0)
+            best = np.where(measured, _best_thresholds(own.scores(blend), own.levels), common)
+        blends.append(blend)
+        thresholds.append(_sparing(best, own.scores(blend)[own.plain]))
     return np.array(blends, np.float32), np.array(thresholds, np.float32)
 
 
@@ -92,13 +101,10 @@ def _best_thresholds(scores: Array, levels: Array) -> Array:
     return np.asarray(_THRESHOLDS[expected.argmax(axis=0)])
 
 
-def _thresholds(dev: Dev, scores: Array, common: Array) -> Array:
-    """Return a language's thresholds, raised as far as its plain statements need."""
-    labelled = ~dev.plain
-    own = _best_thresholds(scores[labelled], dev.levels[labelled])
-    own = np.where((dev.levels[labelled] >= 0).any(axis=0), own, common)
+def _sparing(thresholds: Array, plain_scores: Array) -> Array:
+    """Raise the lowest thresholds until few enough plain statements get an emotion."""
     for floor in _THRESHOLDS:
-        raised = np.maximum(own, floor)
-        if (scores[dev.plain] >= raised).any(axis=1).sum() <= _PLAIN_ALARMS * dev.plain.sum() + 0.5:
+        raised = np.maximum(thresholds, floor)
+        if (plain_scores >= raised).any(axis=1).sum() <= round(_PLAIN_ALARMS * len(plain_scores)):
             break
     return np.asarray(raised)

@@ -37,8 +37,8 @@ def train_default(
     public = brighter(data, "train") + goemotions(data, "train")
     made = written("train") + news(data, "train")
     # Thinned, so that they do not outweigh BRIGHTER's dev sets of one or two hundred posts.
-    labelled = brighter(data, "dev") + goemotions(data, "dev")[::20]
-    dev = labelled + written("dev") + news(data, "dev")[::10]
+    labelled = brighter(data, "dev") + goemotions(data, "dev")[::20] + news(data, "dev")[::10]
+    dev = labelled + written("dev")
     encoder = TrainableEncoder(settings.encoder, "mean_max", settings.max_tokens, "emoglot", device)
 
     with building(target, [settings, encoder.identity(), public, made]) as (work, folder):
