@@ -84,8 +84,6 @@ class EmotionClassifier:
         self, texts: Iterable[Any], *, language: str | None = None, batch_size: int = BATCH_SIZE
     ) -> Iterator[Result]:
         """Yield what `predict` would return, reading at most `batch_size` texts ahead."""
-        if batch_size < 1:
-            raise InputError(f"batch_size is {batch_size}, and must be 1 or more.")
         return map(self._result, self.label(_posts(texts), language, batch_size))
 
     def label(
@@ -96,9 +94,15 @@ class EmotionClassifier:
         remember: int | None = REMEMBERED_TEXTS,
     ) -> Iterator[Labelled]:
         """Label posts from `emoglot.corpus.Reader`, lazily, for `emoglot.exports.write_export`."""
+        if batch_size < 1:
+            raise InputError(f"batch_size is {batch_size}, and must be 1 or more.")
         given = None if language is None else require_language(language)
+        return self._label(iter(posts), given, batch_size, remember)
+
+    def _label(
+        self, unread: Iterator[Post], given: str | None, batch_size: int, remember: int | None
+    ) -> Iterator[Labelled]:
         known: OrderedDict[bytes, Labelled] = OrderedDict()
-        unread = iter(posts)
         while batch := list(itertools.islice(unread, batch_size)):
             sources = [Source(post.text, given or post.language, bool(given)) for post in batch]
             keys = [hashlib.sha256(f"{s.language} {s.text}".encode()).digest() for s in sources]

@@ -19,7 +19,7 @@ from emoglot.pipeline import ClassifierHeadSpec, Pipeline, Route
 Engine = Callable[[Sequence[Ids]], NDArray[np.float32]]
 
 HEAD_FILE, INT8_FOLDER = "head.npz", "int8"
-_EXPORT_VERSION = 2
+_EXPORT_VERSION = 3
 # Texts are taken this much at a time, so that a batch of very long posts needs no more memory.
 _CHUNK_CHARS = 1_000_000
 
@@ -32,7 +32,7 @@ class Encoder:
         # Converting comes first: this process is still small while the other one runs.
         exports = [exported(pipeline, route, a) if tuned else None for a in adapters]
 
-        tokenizer = exports[0] and Tokenizer.load(exports[0])
+        tokenizer = Tokenizer.load(exports[0]) if exports[0] else None
         if tokenizer is None:
             from emoglot.models.checkpoints import load_tokenizer
 
@@ -47,7 +47,7 @@ class Encoder:
                 int8 = folder / INT8_FOLDER
                 self.engines.append(CT2Engine(int8, spec.pooling, spec.max_tokens, cores))
             else:
-                self.engines.append(self._torch_engine(pipeline, adapter, device, cores))
+                self.engines.append(self.torch_engine(pipeline, adapter, device, cores))
 
         # A window that is too long for the model must stop the job here, not fail posts one by one.
         filler = np.resize(tokenizer(["a"])[0], tokenizer.capacity(spec.max_tokens))
@@ -74,7 +74,7 @@ class Encoder:
         spans = itertools.pairwise(itertools.accumulate((len(c) + 1 for c in cuts), initial=0))
         return list(map(Embedding, (vectors[a:b] for a, b in spans), tokens, cuts))
 
-    def _torch_engine(
+    def torch_engine(
         self, pipeline: Pipeline, adapter: str | None, device: str, cores: int
     ) -> Engine:
         import torch

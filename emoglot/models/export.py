@@ -21,9 +21,6 @@ _PROBES = [
     "Tengo mucho miedo de lo que pueda pasar mañana 😨",
 ]
 _MIN_COSINE = 0.98
-# CPUs without VNNI add pairs of products in 16 bits, which saturate if weights reach 127. Stopping
-# short of that takes 40% off the default encoder's error there.
-_LARGEST_WEIGHT = 100
 
 
 def export_encoder(
@@ -90,6 +87,13 @@ def _quantise(layer: Any, name: str, weight: Any) -> None:
     quantised, scales = torch.empty(weight.shape, dtype=torch.int8), []
     # A few rows at a time: whole copies of a multilingual word table would take gigabytes.
     for rows, target in zip(weight.split(4096), quantised.split(4096), strict=True):
-        scales.append(_LARGEST_WEIGHT / rows.abs().amax(1).clamp(min=1e-20))
+        # A CPU without VNNI adds each two neighbouring products in 16 bits, which saturate unless
+        # the two weights' sum fits in a byte as well.
+        extremes = rows if "/embeddings" in name else torch.hstack([rows, _pair_sums(rows)])
+        scales.append(127 / extremes.abs().amax(1).clamp(min=1e-20))
         target.copy_((rows * scales[-1][:, None]).round())
     layer.weight, layer.weight_scale = quantised, torch.cat(scales)
+
+
+def _pair_sums(rows: torch.Tensor) -> torch.Tensor:
+    return rows[:, :-1:2] + rows[:, 1::2]

@@ -68,7 +68,8 @@ class TorchEngine:
                 [1] * len(before) + [ids.shape[1] - len(before) - len(after)] + [1] * len(after)
             )
             inputs["token_type_ids"] = send(np.repeat(types, repeats)).expand_as(ids)
-        return self._pool(self.model(**inputs), real, lengths).float()
+        pooled: torch.Tensor = self._pool(self.model(**inputs), real, lengths)
+        return pooled.float()
 
     def _pool(self, output: Any, real: torch.Tensor, lengths: torch.Tensor) -> Any:
         if self._pooling == "logits":

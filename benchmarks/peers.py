@@ -1,0 +1,67 @@
+"""What a user could run instead of emoglot. `label.py` starts each in a process of its own.
+
+python benchmarks/peers.py ctranslate2 POSTS.csv CONVERTED MAX_TOKENS CORES
+python benchmarks/peers.py transformers POSTS.csv CHECKPOINT MAX_TOKENS COUNT
+"""
+
+import csv
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUDGET_TOKENS = 384  # 256 to 512 are level; 2,048 is a tenth slower
+
+
+def ctranslate2_loop(texts: list[str], folder: Path, max_tokens: int, cores: int) -> None:
+    """Encode in int8 with a replica a core, all posts sorted by length and long ones cut short.
+
+    It identifies no language, runs no head and keeps nothing.
+    """
+    import ctranslate2
+    import numpy as np
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.enable_truncation(max_tokens)
+    encoder = ctranslate2.Encoder(
+        str(folder / "int8"), compute_type="int8", inter_threads=cores, intra_threads=1
+    )
+    rows = sorted((e.ids for e in tokenizer.encode_batch_fast(texts)), key=len, reverse=True)
+    batches, start = [], 0
+    while start < len(rows):
+        batches.append(rows[start : start + max(1, BUDGET_TOKENS // len(rows[start]))])
+        start += len(batches[-1])
+
+    def encode(batch: list[list[int]]) -> int:
+        return len(np.asarray(encoder.forward_batch(batch).last_hidden_state).mean(1))
+
+    with ThreadPoolExecutor(2 * cores) as callers:
+        assert sum(callers.map(encode, batches)) == len(texts)
+
+
+def transformers_pipeline(texts: list[str], folder: Path, max_tokens: int, count: int) -> None:
+    """Print the seconds that `count` posts take after loading, a post at a time as by default.
+
+    A bare encoder gets a random head, which costs what a trained one does.
+    """
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    classify = transformers.pipeline("text-classification", str(folder), device="cpu", top_k=None)
+    classify(texts[:2], truncation=True, max_length=max_tokens)
+    started = time.perf_counter()
+    classify(texts[:count], truncation=True, max_length=max_tokens)
+    print(time.perf_counter() - started)
+
+
+def main(peer: str, posts: str, folder: str, max_tokens: str, number: str) -> None:
+    with Path(posts).open(encoding="utf-8", newline="") as file:
+        texts = [row["text"] for row in csv.DictReader(file)]
+    run = {"ctranslate2": ctranslate2_loop, "transformers": transformers_pipeline}[peer]
+    run(texts, Path(folder), int(max_tokens), int(number))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
