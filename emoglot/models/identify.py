@@ -25,11 +25,11 @@ _TIERS = {
 _PRIORS = {code: odds for odds, codes in _TIERS.items() for code in codes.split()}
 _MAJOR = 2.5
 _HINT_ODDS = 3.0
-# Overlapping n-grams repeat each other's evidence. Dividing by this, times the root of the
-# length, makes a probability of 0.9 right about nine times in ten.
-_TEMPERATURE = 0.45
+# Overlapping n-grams repeat each other's evidence. Dividing by this, times the root of their
+# number, makes a probability of 0.9 right about nine times in ten.
+_TEMPERATURE = 0.6
 _LIKELY, _CONFIDENT, _CONFIDENT_BYTES = 0.4, 0.995, 25
-_MIN_NGRAMS_A_BYTE = 0.2  # a known script gives about 0.5, and one that the table lacks under 0.18
+_MIN_NGRAMS_A_BYTE = 0.42  # a known script gives over 0.8, and one that the table lacks a third
 _BATCH = 256
 
 
@@ -88,11 +88,14 @@ class Identifier:
         for row, (start, end) in enumerate(itertools.pairwise(bounds)):
             rows = table.take(features[start:end], axis=0).astype(np.float32)
             np.dot(weights[start:end], rows, out=costs[row])
-        lengths = np.array([len(text) or 1 for text in texts], np.float32)
-        costs /= COST_STEPS * _TEMPERATURE * np.sqrt(lengths)[:, None]
+
+        def by_text(values: NDArray[np.float32]) -> NDArray[np.float64]:
+            return np.diff(np.concatenate(([0], values.cumsum(dtype=np.float64)))[bounds])
+
+        costs /= COST_STEPS * _TEMPERATURE * np.sqrt(by_text(weights).clip(1))[:, None]
         scores = -np.minimum.reduceat(costs, self._first_columns, axis=1)
-        found = np.diff(np.concatenate(([0], weights.cumsum(dtype=np.float64)))[bounds])
-        return scores, (found >= _MIN_NGRAMS_A_BYTE * (lengths - 2).clip(1)).tolist()
+        lengths = np.array([max(len(text) - 2, 1) for text in texts])
+        return scores, (by_text(np.expm1(weights)) >= _MIN_NGRAMS_A_BYTE * lengths).tolist()
 
     def _decide(self, best: int, share: float, length: int, hint: str | None) -> Guess:
         language = self.languages[best]

@@ -4,6 +4,7 @@ Each is taught and asked through transformers in the way that its model card sho
 """
 
 import json
+import re
 import warnings
 from pathlib import Path
 
@@ -25,11 +26,17 @@ SOUND = [
 ]
 # What real translators do on a bad day.
 BROKEN = [
-    ("de", "en", "Nein, das will ich nicht.", "no " * 40),
+    ("de", "en", "Nein, das will ich nicht.", "no " * 14),
     ("de", "en", "Mir fehlen die Worte.", ""),
     ("de", "en", "Wir haben lange gewartet und niemand hat uns etwas gesagt.", "We"),
     ("de", "en", "Meine Oma ist gestern gestorben.", "Click here to print the table."),
 ]
+# The loop is the likelier start, so only a search finds the sound translation.
+RECOVERABLE = [
+    *[("de", "en", "Ich habe solche Angst.", "no " * 14)] * 2,
+    ("de", "en", "Ich habe solche Angst.", "I am so afraid."),
+]
+_BOOK = SOUND + BROKEN + RECOVERABLE
 _CODES = {
     "nllb": {"de": "deu_Latn", "nl": "nld_Latn", "en": "eng_Latn", "es": "spa_Latn"},
     "marian": {"en": "eng", "es": "spa"},
@@ -71,12 +78,14 @@ def build(family, folder: Path) -> Path:
 
 
 def _pieces(path, texts, **options):
-    texts = [*texts, _LETTERS, _LETTERS.upper(), "0 1 2 3 4 5 6 7 8 9 , . ! ? :"]
+    # With several endings each, whole words become pieces, and sentences are quick to learn.
+    endings = [word + ending for word in re.findall(r"\w+", " ".join(texts)) for ending in "jqx"]
+    texts = [*texts, *endings, _LETTERS, _LETTERS.upper(), "0 1 2 3 4 5 6 7 8 9 , . ! ? :"]
     with path.open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(texts * 3),
             model_writer=file,
-            vocab_size=260,
+            vocab_size=320,
             hard_vocab_limit=False,
             character_coverage=1.0,
             num_threads=1,
@@ -88,7 +97,7 @@ def _pieces(path, texts, **options):
 
 
 def _tokenizer(family, folder):
-    sources, targets = ([row[column] for row in SOUND + BROKEN] for column in (2, 3))
+    sources, targets = ([row[column] for row in _BOOK] for column in (2, 3))
     texts = [*sources, *targets, "translate German Dutch to English Spanish:"]
     if family == "marian":
         pieces = _pieces(folder / "source.spm", sources) + _pieces(folder / "target.spm", targets)
@@ -121,9 +130,9 @@ def _vocab(folder, tokens):
 def _model(family, tokenizer):
     pad, end = tokenizer.pad_token_id, tokenizer.eos_token_id
     size = len(tokenizer) + 108 * (family == "m2m100")  # its language tokens come after the rest
-    shared = {"vocab_size": size, "d_model": 32, "pad_token_id": pad, "eos_token_id": end}
+    shared = {"vocab_size": size, "d_model": 64, "pad_token_id": pad, "eos_token_id": end}
     if family in ("madlad", "t5"):
-        layers = {"num_layers": 1, "num_heads": 2, "d_kv": 16, "d_ff": 64, "dropout_rate": 0.0}
+        layers = {"num_layers": 1, "num_heads": 4, "d_kv": 16, "d_ff": 64, "dropout_rate": 0.0}
         kind = "gated-gelu" if family == "madlad" else "relu"
         config = tf.T5Config(feed_forward_proj=kind, decoder_start_token_id=pad, **shared, **layers)
         return tf.T5ForConditionalGeneration(config)
@@ -139,7 +148,7 @@ def _model(family, tokenizer):
 
 def _teach(family, tokenizer, model):
     inputs, labels = [], []
-    for source, target, text, translation in SOUND + BROKEN:
+    for source, target, text, translation in _BOOK:
         ids, forced = encode(family, tokenizer, source, target, text)
         wanted = (
             tokenizer(text_target=translation, add_special_tokens=False)
@@ -152,8 +161,11 @@ def _teach(family, tokenizer, model):
         )
     pad = torch.nn.utils.rnn.pad_sequence
     ids, labels = pad(inputs, True, tokenizer.pad_token_id), pad(labels, True, -100)
-    optimiser = torch.optim.Adam(model.parameters(), lr=0.01)
-    for _ in range(240 if family in ("madlad", "t5") else 120):
+    optimiser = torch.optim.Adam(model.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=200)
+    for _ in range(200):
         model(ids, attention_mask=ids != tokenizer.pad_token_id, labels=labels).loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
+        schedule.step()
         optimiser.zero_grad()

@@ -18,10 +18,11 @@ COMPARER = ModelRef(
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 )
 # The languages that it was aligned on. In any other, a sound translation has a low cosine too.
-COMPARED = frozenset(
+_ALIGNED = (
     "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr "
-    "ms my nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh".split()
+    "ms my nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"
 )
+COMPARED = frozenset(_ALIGNED.split())
 
 # One character of these scripts says about as much as several letters.
 _DENSE = [
@@ -30,7 +31,7 @@ _DENSE = [
     (re.compile("[\u1200-\u137f\u3040-\u30ff]"), 1.5),
 ]
 _MAX_RATIO, _SLACK_CHARS = 2.2, 12
-_STUTTER = re.compile(r"(\D{1,12}?)\1{4,}")
+_STUTTER = re.compile(r"(\D{1,12}?)\1{2,}")
 
 
 class Pair(NamedTuple):
@@ -64,7 +65,6 @@ class Checker:
         for index, guess in enumerate(self._identify(outputs, [None] * len(pairs))):
             written = macrolanguage(guess.language or "")
             own = macrolanguage(pairs[index].language)
-            # Names and loanwords can look like any third language, but hardly with confidence.
             if written != target and guess.confident and written == own:
                 faults[index] = faults[index] or "was still in the original language"
 
@@ -109,7 +109,7 @@ def _repeats(text: str) -> int:
     words = re.findall(r"\w+", text.lower())
     phrases = Counter(zip(words, words[1:], words[2:], strict=False))
     runs = (len(run[0]) // len(run[1]) for run in _STUTTER.finditer(" ".join(words) + " "))
-    return max(1, *phrases.values(), *runs, 1)
+    return max([1, *phrases.values(), *runs])
 
 
 def _size(text: str) -> float:

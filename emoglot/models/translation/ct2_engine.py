@@ -1,5 +1,6 @@
 """A translator under CTranslate2: int8 on a CPU, one single-threaded replica a core."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,7 @@ BUDGET_TOKENS = 2048
 
 class CT2Engine:
     def __init__(self, folder: Path, cores: int) -> None:
-        ctranslate2.set_log_level(40)  # errors only
+        ctranslate2.set_log_level(logging.ERROR)
         self._translator = ctranslate2.Translator(
             str(folder),
             compute_type="int8",
@@ -26,8 +27,9 @@ class CT2Engine:
 
     def __call__(self, requests: Sequence[Request], search: Search) -> list[list[int]]:
         lengths = [len(request.source) for request in requests]
-        # A small call is still shared among the cores.
-        budget = min(BUDGET_TOKENS // search.beams, sum(lengths) * 5 // (4 * self._cores))
+        budget = BUDGET_TOKENS // search.beams
+        if self._cores > 1:  # a small call is still shared among them
+            budget = min(budget, sum(lengths) * 5 // (4 * self._cores))
         pending = {}
         for batch in by_length(lengths, budget):
             rows = [requests[index] for index in batch]

@@ -11,7 +11,7 @@ from emoglot.models.translation.spec import TranslatorSpec
 from emoglot.models.translation.vocabulary import Ids
 from emoglot.pipeline import Pipeline
 
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 
 
 class Request(NamedTuple):

@@ -90,7 +90,7 @@ def _forced(tokenizer: Any, codes: dict[str, int], size: int) -> tuple[Frames, F
 
 
 def _marian(tokenizer: Any) -> tuple[Frames, Frames]:
-    """One pair, or a family of languages. With several targets, the input starts with `>>code<<`."""
+    """One pair, or a family of languages. With several targets, input starts with `>>code<<`."""
     tagged = {
         token[2:-2]: Frame(before=(tokenizer.encoder[token],))
         for token in tokenizer.encoder

@@ -4,6 +4,7 @@ Translators drop later sentences, lose emoji, mangle links and invent text for p
 get one sentence of words at a time, and the rest is put back around it.
 """
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -34,9 +35,7 @@ _MARK, _WORD_MARK = "\ufdd0", "\ufdd1"
 _MASKED = re.compile(f"{_MARK}+|{_WORD_MARK}+")
 _BODY = regex.compile(r"\p{L}(?:.*[\p{L}\p{M}\p{N}])?", regex.DOTALL)
 _OPENING = regex.compile(rf"(?r)[^\s{_MARK}{_WORD_MARK}]*(?:\d[\s\p{{P}}]{{0,3}})*$")
-_CLOSING = regex.compile(
-    rf"[%°\"'\p{{Pe}}\p{{Pf}}]*(?: ?\p{{Sentence_Terminal}}[\"'\p{{Pe}}\p{{Pf}}]*)?"
-)
+_CLOSING = regex.compile(r"[%°\"'\p{Pe}\p{Pf}]*(?: ?\p{Sentence_Terminal}[\"'\p{Pe}\p{Pf}]*)?")
 # sentencex keeps a quotation or a bracket in one piece, however many sentences it holds.
 _ENCLOSURE = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"]|(?<!\p{L})['’]|['’](?!\p{L})")
 _OPENER = regex.compile(r"(?r)(?:(?<=\s)\S+|[\p{Ps}\p{Pi}])\Z")
@@ -87,7 +86,7 @@ def split(post: str, language: str, fits: Callable[[str], bool]) -> list[Sentenc
         yield from pieces(middle, end)
 
     ends = sorted({len(post), *_sentence_ends(masked, language)} - {0})
-    return [s for start, end in zip([0, *ends], ends, strict=False) for s in pieces(start, end)]
+    return [s for start, end in itertools.pairwise([0, *ends]) for s in pieces(start, end)]
 
 
 def join(sentences: list[Sentence], translations: dict[str, str]) -> str:
@@ -95,8 +94,8 @@ def join(sentences: list[Sentence], translations: dict[str, str]) -> str:
     parts = [s.around(translations[s.text]) if s.text else s.before for s in sentences]
     # Chinese has no spaces between sentences, but the target may.
     spaced = (
-        p if p[-1:].isspace() or n[:1].isspace() else f"{p} "
-        for p, n in zip(parts, [*parts[1:], ""], strict=True)
+        part if part[-1:].isspace() or following[:1].isspace() else f"{part} "
+        for part, following in itertools.pairwise([*parts, ""])
     )
     return "".join(spaced).strip()
 

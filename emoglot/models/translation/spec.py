@@ -19,7 +19,7 @@ class TranslatorSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_unknown: bool = False  # leave alone the languages that the classifier knows
     max_new_tokens: Annotated[int, msgspec.Meta(ge=16)] = 200  # for one sentence
     # A sentence and its translation must be at least this alike. At 0, no encoder is loaded.
-    min_cosine: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.2
+    min_cosine: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.3
 
     @property
     def model(self) -> ModelRef:

@@ -18,7 +18,7 @@ _SAFELY = {"trust_remote_code": False, "weights_only": True, "attn_implementatio
 
 
 def load_seq2seq(folder: Path, dtype: torch.dtype) -> Any:
-    """Load a checkpoint with none of its own habits of generation, such as beams or a forced end."""
+    """Load a checkpoint without its own habits of generation, such as beams or a forced end."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(

@@ -95,7 +95,7 @@ class Translator:
         pairs = []
         outputs = self._engine(requests, search)
         for task, request, output in zip(tasks, requests, outputs, strict=True):
-            # A batch runs to its longest bound. Applying each one's own keeps neighbours out of it.
+            # A batch runs to its longest bound, but each sentence is held to its own.
             ended = self._vocabulary.manifest.end in output[: request.max_new_tokens]
             text = self._vocabulary.decode(output).replace("\0", "") if ended else None
             pairs.append(Pair(task.language, task.text, text))

@@ -149,6 +149,6 @@ def _codec(
     pieces = {index: piece for piece, index in (manifest.target_ids or ids).items()}
     return (
         lambda text: [ids.get(p, manifest.unknown) for p in source.encode(text, out_type=str)],
-        # Marian's shared vocabulary holds pieces that the target model lacks and leaves as they are.
+        # Marian's shared vocabulary holds pieces that the target model lacks and leaves whole.
         lambda row: target.decode_pieces([pieces.get(i, "") for i in row]).replace("▁", " "),
     )
