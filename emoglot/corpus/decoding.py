@@ -79,7 +79,7 @@ def as_text(member: Member, encoding: str | None) -> Text:
 
 
 def _sample(member: Member, blocks: int) -> bytes:
-    """Return the first lines, and the first that are not ASCII, which are the ones that tell."""
+    """Return the first lines that are not plain ASCII. The others would drown them out."""
     lines: list[bytes] = []
     with member.open() as file, suppress(DamagedError):
         for _ in range(blocks):
@@ -88,8 +88,8 @@ def _sample(member: Member, blocks: int) -> bytes:
                 lines += block.splitlines(keepends=True)
             if not block or not block.isascii():
                 break
-    telling = [line for line in lines[20:] if not line.isascii() or b"\0" in line]
-    return b"".join(lines[:20] + telling)[:_BLOCK_BYTES]
+    telling = [line for line in lines if not line.isascii() or b"\0" in line]
+    return b"".join(telling)[:_BLOCK_BYTES]
 
 
 def _count_utf8(sample: bytes) -> tuple[int, int]:

@@ -115,7 +115,7 @@ def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally)
     given, inputs = msgspec.to_builtins((given, summary.inputs), enc_hook=str)
     reading: dict[str, Any] = {"complete": not summary.problems}
     if rows.pseudonyms:
-        given = rows.pseudonyms.provenance(given, summary)
+        given = rows.pseudonyms.provenance(given, {Path(file["name"]).name for file in inputs})
         inputs = [file | {"name": rows.pseudonyms.hash("file", file["name"])} for file in inputs]
     else:
         reading |= {"parts": summary.parts, "notes": summary.notes, "problems": summary.problems}

@@ -8,14 +8,13 @@ import tempfile
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import PurePosixPath
 from typing import Any
 
 from msgspec.structs import replace
 
 from emoglot import settings
 from emoglot.corpus import names
-from emoglot.corpus.summary import Column, Summary
+from emoglot.corpus.summary import Column
 from emoglot.errors import InputError
 from emoglot.posts import Labelled, Post
 
@@ -28,10 +27,10 @@ _NAMED = re.compile(
     )
     | (?P<email>(?<![a-z0-9_.+@-])[a-z0-9_.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
     | (?P<sign>[@＠]|(?<![a-z0-9_])u(?:ser)?/)
-      # A Latin handle ends where text in a script without spaces goes on.
-      (?P<handle>(?:[a-z0-9_À-ɏ]+(?:[.-]+[a-z0-9_À-ɏ]+)*|[^\s@＠,.:;!?()，。：！？]+)
+      # A handle ends where text in a script without spaces goes on.
+      (?P<handle>(?:LETTER+(?:[.-]+LETTER+)*|[^\s@＠,.:;!?()，。：！？]+)
                  (?:@[a-z0-9-]+(?:\.[a-z0-9-]+)+)?)
-    """,
+    """.replace("LETTER", r"(?:[a-z0-9_À-\u0dff\u1e00-\u1fff]|\\_)"),
     re.VERBOSE | re.IGNORECASE,
 )
 _SIGNS = re.compile(r"[@＠/]|[.:]\w")  # a quick look, before the slow one
@@ -115,15 +114,15 @@ class Pseudonyms:
         )
         return replace(row, post=hidden, note=scrub(note), translation=scrub(row.translation))
 
-    def provenance(self, value: Any, summary: Summary) -> Any:
+    def provenance(self, value: Any, files: set[str]) -> Any:
         """Return a caller's provenance without the names of the user's files and corpus."""
         if isinstance(value, dict):
             kept = {key: item for key, item in value.items() if key not in _PRIVATE_PROVENANCE}
-            return {key: self.provenance(item, summary) for key, item in kept.items()}
+            return {key: self.provenance(item, files) for key, item in kept.items()}
         if isinstance(value, list):
-            return [self.provenance(item, summary) for item in value]
-        if isinstance(value, str) and any(
-            PurePosixPath(file.name).name in value for file in summary.inputs
+            return [self.provenance(item, files) for item in value]
+        if isinstance(value, str) and not files.isdisjoint(
+            [value, *re.split(r"[/\s]", value), value.rpartition("/")[2]]
         ):
             return self.hash("file", value)
         return value
@@ -137,7 +136,7 @@ class Pseudonyms:
             elif found["email"]:
                 hidden = "@" + self.user(found[0])
             else:
-                handle = found["handle"]
+                handle = found["handle"].replace("\\_", "_")  # as Reddit escapes it
                 hidden = found["sign"] + self.user(people.get(handle.lower(), handle))
             pieces += (self._bare_names(text[end : found.start()], people), hidden)
             end = found.end()

@@ -43,7 +43,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
     [
         ("Я очень рад этому", "cp1251"),
         ("Jestem wściekły, to żałosne", "cp1250"),
-        ("Çok üzgünüm, ağlıyorum şimdi", "cp1254"),
+        ("Otobüs yine geç kaldı, sinirden çıldıracağım", "cp1254"),
         ("أنا سعيد جدا اليوم", "cp1256"),
         ("今日はとても嬉しい", "cp932"),
         ("今天我很高兴", "gbk"),
@@ -71,6 +71,8 @@ def test_a_stray_byte_never_garbles_a_utf8_table(read):
         ("tweet,text\n1234,Words\n", "Words"),
         ("kind,role,text\ncomment,user,Words\n", "Words"),
         (",text\n0,comment\n", "comment"),
+        ("Comments\n\nsent,text\nx,Words\n", "Words"),
+        ("text\nPlease, comment\n", "Please, comment"),
         ("text\nOne, with a comma\n", "One, with a comma"),
         ('"id"\t"text"\n"1"\t7\t"From R"\n', "From R"),
         ('id,text\n1,"She said \\"no\\", twice"\n', 'She said "no", twice'),

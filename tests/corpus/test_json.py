@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -90,6 +91,13 @@ def test_a_truncated_document_keeps_its_whole_records(read, start):
     posts = read("a.json", start + '{"text": "a"}, {"text": "b"}, {"text": "c')
     assert [post.text for post in posts if not post.error] == ["a", "b"]
     assert "truncated" in posts.summary.problems[0]
+
+
+def test_a_document_cut_anywhere_is_never_taken_for_whole(read):
+    whole = json.dumps({"name": "chat", "n": 12, "chats": {"list": [{"messages": ROWS}]}})
+    for end in range(1, len(whole)):
+        with suppress(InputError):
+            assert read("a.json", whole[:end]).summary.problems
 
 
 def test_a_document_past_the_record_limit_loses_no_list(read):

@@ -61,6 +61,13 @@ def test_one_stored_string_cannot_fill_the_memory(tmp_path, nested):
         next(iter(Reader([tmp_path / "a.parquet"])))
 
 
+def test_one_long_list_cannot_fill_the_memory(tmp_path):
+    column = pa.ListArray.from_arrays([0, 10**7], pa.nulls(10**7, pa.int8()))
+    pq.write_table(pa.table({"text": ["a"], "other": column}), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="expands past the limit"):
+        next(iter(Reader([tmp_path / "a.parquet"])))
+
+
 def test_layers_and_columns_are_limited(read):
     content = b"text\nhi\n"
     for _ in range(limits.MAX_CONTAINERS + 1):

@@ -61,7 +61,7 @@ def sound_files():
     table, parquet, sheet, packed = io.StringIO(), io.BytesIO(), io.BytesIO(), io.BytesIO()
     cells = [list(rows[0]), *(list(row.values()) for row in rows)]
     csv.writer(table).writerows(cells)
-    pq.write_table(pa.Table.from_pylist(rows), parquet)
+    pq.write_table(pa.Table.from_pylist([row | {"tags": ["a"]} for row in rows]), parquet)
     book = openpyxl.Workbook()
     for row in cells:
         book.active.append(row)

@@ -10,12 +10,13 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from emoglot.corpus import Reader, Summary, clean_text
+from emoglot.corpus.summary import Column
 from emoglot.exports import FORMATS, Layout, row_maker, write_export
 from emoglot.exports.writers import workbook
 from emoglot.posts import Labelled, Post
 
 LONG_ID = "1440716895355764743"
-FORMULAS = ["=1+1", "+cmd", "-x", "@ada hi", "\t=1", " =1", "＝1", "'=1", "<r><t>x</t></r>"]
+FORMULAS = ["=1+1", "+cmd", "-x", "@ada hi", "\t=1", " =1", "＝1", "'=1"]
 ROWS = [
     Labelled(Post("1", "a"), "ok", None, "de", "A", [0.75, 0.5], [2, 1]),
     Labelled(Post("2", "b"), "ok", None, "de", "B", [0.0, 0.0001], [0, 0]),
@@ -86,7 +87,7 @@ def test_parquet_is_typed(corpus, export):
 
 def test_no_cell_runs_in_a_spreadsheet(corpus, export):
     summary = corpus("in.csv", "text,=name,change\na,b,c\n")[1]
-    posts = [Post(t, t, author=t, extra={"=name": t, "change": "-1.5"}) for t in FORMULAS[:-1]]
+    posts = [Post(t, t, author=t, extra={"=name": t, "change": "-1.5"}) for t in FORMULAS]
     for row, text in zip(csv_rows(export("a.csv", posts, summary)), FORMULAS, strict=False):
         assert [row[name] for name in ("id", "text", "author", "'=name")] == ["'" + text] * 4
         assert row["change"] == "-1.5"
@@ -113,19 +114,22 @@ STRINGS = st.lists(PIECES | st.text(max_size=4), max_size=5).map("".join).map(cl
 @pytest.mark.parametrize("name", [*FORMATS, "csv.gz", "jsonl.zst"])
 @settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(STRINGS.map(str.strip).filter(bool), STRINGS), min_size=1))
-@example([(LONG_ID, text) for text in [*FORMULAS, "-5", "'-5", "_x005F_x0041_", "", "#NAME?"]])
+@example(
+    [
+        (LONG_ID, text)
+        for text in [*FORMULAS, "-5", "'-5", "<r></c></r>", "_x005F_x0041_", "", "#NAME?"]
+    ]
+)
 def test_an_export_reads_back_as_the_same_texts_and_ids(export, name, pairs):
     path = export(f"a.{name}", [Post(id, text) for id, text in pairs])
     assert [(post.id, post.text) for post in Reader([path])] == pairs
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_an_export_is_not_taken_for_the_platform_that_its_columns_came_from(corpus, export, name):
-    table = "id,text,id_str,body,created_utc,selftext,title\n1,a &amp; b,2,other,1710430200,s,t\n"
-    posts, summary = corpus("in.csv", table)
-    posts[0].text, posts[0].id = "a &amp; b", "1"
-    posts[0].extra |= {"id_str": "2", "selftext": "s"}
-    summary = summary.merge(corpus("more.csv", "text,id,id_str,selftext\na,,,\n")[1])
+def test_an_export_is_not_taken_for_the_platform_that_its_columns_came_from(export, name):
+    extra = {"id_str": "2", "body": "other", "created_utc": "1710430200", "selftext": "s"}
+    posts = [Post("1", "a &amp; b", extra=extra)]
+    summary = Summary(extras=[Column(name) for name in extra])
     assert [(p.id, p.text) for p in Reader([export(f"a.{name}", posts, summary)])] == [
         ("1", "a &amp; b")
     ]

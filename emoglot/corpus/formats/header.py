@@ -29,10 +29,11 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | No
             if len(cells) > widest and lone is None:
                 lone = index
         widest = max(widest, len(cells))
-    if lone is not None and _is_narrow(rows, lone):
-        # It may be a title such as "Comments", above the real header.
-        below = find_header(rows[lone + 1 :], options)
-        if below is not None and _filled(rows[lone + 1 + below]) > _filled(rows[lone]):
+    if lone is not None and rows[lone][0].strip() and _is_narrow(rows, lone):
+        # It may be a title such as "Comments", set off from the real header below it.
+        rest = rows[lone + 1 :]
+        below = find_header(rest, options) if len(rows[lone]) > 1 or not rest[0] else None
+        if below is not None and _filled(rest[below]) > 1 and not any(map(_is_data, rest[below])):
             return lone + 1 + below
     return lone
 

@@ -26,6 +26,8 @@ class Cursor:
         )
 
     def fill(self, chars: int = _CHUNK_CHARS) -> bool:
+        if self.ended:
+            return False
         chunks, self.position = [self.buffer[self.position :]], 0
         try:
             # A read that meets damage loses what it had gathered, so each is small.

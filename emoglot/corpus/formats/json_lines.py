@@ -20,6 +20,8 @@ def looks_like(head: str, suffix: str) -> bool:
     lines = [line.rstrip() for line in re.split(r"[\r\n]+", head, maxsplit=20)[:20] if line.strip()]
     if not lines or lines[0].endswith(("[", "{")) or re.match(r"\[\s*[{\"]", lines[0]):
         return False
+    if lines[0].endswith("},") and lines[0].count("[") > lines[0].count("]"):
+        return False
     if suffix in (".jsonl", ".ndjson"):
         return True
     return len(lines) > 1 and any(line[0] == "{" and line[-1] == "}" for line in lines)

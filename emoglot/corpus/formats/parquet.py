@@ -23,9 +23,7 @@ def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
         parquet = pq.ParquetFile(file)
         metadata, schema = parquet.metadata, parquet.schema_arrow
         header = column_names(source, clean_value(schema.names))
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        allowance.spend(sum(max(0, c.total_uncompressed_size, c.num_values) for c in chunks))
+        _charge(parquet, allowance)
         # A long string that is stored once and used by every row stays one string in memory.
         strings = [c.path for c in parquet.schema if c.physical_type == "BYTE_ARRAY"]
         parquet = pq.ParquetFile(
@@ -53,6 +51,18 @@ def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
             raise DamagedError(f"{source} is damaged after row {number:,} ({error}).") from error
 
     return Table(source, "Parquet", records, header, nested=True, unit="row")
+
+
+def _charge(parquet: Any, allowance: Allowance) -> None:
+    """Charge the sizes that the file states, before anything of that size is held."""
+    groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
+    allowance.spend(sum(max(0, group.total_byte_size, group.num_rows) for group in groups))
+    # One row's list can hold any number of values in a few bytes.
+    lists = [at for at, leaf in enumerate(parquet.schema) if leaf.max_repetition_level]
+    if lists:
+        # `column` aborts the process on damaged metadata. A scan meets it first, and raises.
+        parquet.reader.scan_contents(lists)
+        allowance.spend(sum(8 * max(0, g.column(at).num_values) for g in groups for at in lists))
 
 
 def _batches(parquet: Any) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """XLSX. What does not fit Excel's rows or cells goes on in further sheets."""
 
+import re
 from typing import IO, Any
 
 import msgspec
@@ -12,6 +13,7 @@ from emoglot.exports.writers import Sheet, as_text
 
 SHEET_ROWS = 1_048_576
 _CELL_UNITS = 32_767  # of UTF-16, so an emoji counts twice
+_UNSAFE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})|^<(?=r>)")
 _EXACT = 10**15  # Excel keeps 15 digits
 
 
@@ -26,6 +28,13 @@ def write(sheet: Sheet, file: IO[bytes]) -> None:
         for row in zip(*columns, strict=True):
             book.add_post(row)
     book.finish(sheet.provenance())
+
+
+class _Worksheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
+    @staticmethod
+    def _escape_control_characters(data: str) -> str:
+        # XlsxWriter's own misses escapes that overlap, and copies "<r>...</r>" in as raw XML.
+        return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", data)
 
 
 class _Book:
@@ -71,7 +80,7 @@ class _Book:
         self._sheet, self._row = self._add_sheet(name, self._header), 1
 
     def _add_sheet(self, name: str, header: list[str]) -> Any:
-        sheet = self._book.add_worksheet(name)
+        sheet = self._book.add_worksheet(name, _Worksheet)
         sheet.freeze_panes(1, 0)
         for column, title in enumerate(header):
             self._write(sheet, 0, column, _pieces(title)[0], self._bold)
@@ -87,11 +96,7 @@ class _Book:
         self._write(self._rests, self._rest_row, 3, piece)
 
     def _write(self, sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would take this for its own markup, and copy it into the sheet as XML.
-            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], self._text)
-        else:
-            sheet.write_string(row, column, text, style or self._text)
+        sheet.write_string(row, column, text, style or self._text)
 
 
 def _pieces(text: str) -> list[str]:
