@@ -36,7 +36,9 @@ BARE_LOOP = """
 import json, sys, ctranslate2, tokenizers
 weights, tokenizer, cores, budget = sys.argv[1:]
 tokenizer = tokenizers.Tokenizer.from_file(tokenizer)
-model = ctranslate2.Translator(weights, compute_type="int8", inter_threads=int(cores), intra_threads=1)
+model = ctranslate2.Translator(
+    weights, compute_type="int8", inter_threads=int(cores), intra_threads=1
+)
 rows = [list(map(str, row.ids)) for row in tokenizer.encode_batch(json.load(sys.stdin))]
 for result in model.translate_batch(
     rows, max_batch_size=int(budget), batch_type="tokens", beam_size=1, max_decoding_length=200
@@ -68,6 +70,8 @@ def engine(data: Path, size: int = 96) -> None:
         resolve_pipeline(translator=MODEL, translate_to="en"), "cpu", 1
     )
     torch.set_num_threads(1)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(MODEL)
 

@@ -50,7 +50,7 @@ def read_py3langid() -> tuple[Automaton, NDArray[np.float16], list[str | None]]:
     model = LanguageIdentifier.from_model_file(MODEL_FILE)
     automaton = Automaton(
         np.asarray(model.tk_nextmove, np.uint32),
-        np.asarray(model.tk_row, np.uint32) << 8,
+        np.asarray(model.tk_row, np.uint32) * np.uint32(256),
         np.asarray(model.tk_output, np.int32),
     )
     return automaton, model.nb_ptc, [normalise_language(code) for code in model.nb_classes]
@@ -70,7 +70,7 @@ def build_table(folder: Path) -> None:
     languages, costs = zip(*sorted(columns, key=lambda column: column[0]), strict=True)
     arrays = automaton._asdict() | {"costs": np.stack(costs, axis=1), "languages": languages}
     for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array)
+        np.save(folder / f"{name}.npy", np.asarray(array))
 
 
 def _costs(log_shares: NDArray[np.floating]) -> NDArray[np.uint8]:

@@ -94,6 +94,12 @@ def test_post_without_words_has_nothing_to_translate(post):
     assert texts(post) == []
 
 
+def test_lone_hashtag_at_the_end_is_also_a_word():
+    assert texts("estoy #triste") == ["estoy triste"]
+    assert translated("estoy #triste", lambda _: "I am sad") == "I am sad #triste"
+    assert texts("qué día #lunes #lluvia") == ["qué día"]
+
+
 def test_shouting_is_translated_calmly_and_shouted_again():
     assert texts("ODIO LOS LUNESSSSS") == ["Odio los luness"]
     assert translated("ODIO LOS LUNES", lambda _: "I hate Mondays") == "I HATE MONDAYS"
@@ -103,6 +109,7 @@ def test_shouting_is_translated_calmly_and_shouted_again():
     ("post", "output", "expected"),
     [
         ("van 1.500 casos", "1,500 cases", "1,500 cases"),
+        ("van 1 500 casos", "1,500 cases", "1,500 cases"),
         ("van ٢٥ casos", "25 cases", "25 cases"),
         ("van 250 casos", "25 cases", "25 cases 250"),
         ("quedó 2 a 2", "it ended 2 all", "it ended 2 all 2"),

@@ -30,7 +30,7 @@ class CT2Engine:
         budget = BUDGET_TOKENS // search.beams
         if self._cores > 1:  # a small call is still shared among them
             budget = min(budget, sum(lengths) * 5 // (4 * self._cores))
-        pending = {}
+        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for batch in by_length(lengths, budget):
             rows = [requests[index] for index in batch]
             results = self._translator.translate_batch(

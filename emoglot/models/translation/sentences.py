@@ -33,14 +33,18 @@ _SYMBOL = regex.compile("|".join([_EMOJI, _TAG, _EMOTICON, _LAUGHTER]), regex.V1
 # noncharacters, which Unicode keeps for such use.
 _MARK, _WORD_MARK = "\ufdd0", "\ufdd1"
 _MASKED = re.compile(f"{_MARK}+|{_WORD_MARK}+")
-_BODY = regex.compile(r"\p{L}(?:.*[\p{L}\p{M}\p{N}])?", regex.DOTALL)
+# From the first letter to the last word, which may be a lone hashtag: "estoy #triste".
+_BODY = regex.compile(
+    rf"(?s)\p{{L}}(?:.*[\p{{L}}\p{{M}}\p{{N}}])?(?: {_WORD_MARK}++(?! {_WORD_MARK}))?"
+)
 _OPENING = regex.compile(rf"(?r)[^\s{_MARK}{_WORD_MARK}]*(?:\d[\s\p{{P}}]{{0,3}})*$")
 _CLOSING = regex.compile(r"[%°\"'\p{Pe}\p{Pf}]*(?: ?\p{Sentence_Terminal}[\"'\p{Pe}\p{Pf}]*)?")
 # sentencex keeps a quotation or a bracket in one piece, however many sentences it holds.
 _ENCLOSURE = regex.compile(r"[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\"]|(?<!\p{L})['’]|['’](?!\p{L})")
 _OPENER = regex.compile(r"(?r)(?:(?<=\s)\S+|[\p{Ps}\p{Pi}])\Z")
 _BREAK = regex.compile(
-    rf"[\n\r\u2028\u2029]|(?<=[!?] ?)(?=[\p{{L}}\d¿¡])|(?<={_MARK} ?)(?=[¿¡]|\p{{Lu}}\p{{Ll}}+ \p{{Ll}})"
+    rf"[\n\r\u2028\u2029]|(?<=[!?] ?)(?=[\p{{L}}\d¿¡])"
+    rf"|(?<={_MARK} ?)(?=[¿¡]|\p{{Lu}}\p{{Ll}}+ \p{{Ll}})"
     r"|(?<=\p{Ll}{3}\.)(?=\p{Lu}\p{Ll})"
 )
 # Where to cut a sentence that is too long, best first.
@@ -49,7 +53,7 @@ _NO_FULL_STOP = regex.compile(r"[\p{Thai}\p{Lao}] [\p{Thai}\p{Lao}]")  # a space
 _MAX_CHARS, _MAX_CHARS_NO_FULL_STOP = 1000, 100
 _STRETCHED = regex.compile(r"(\D)\1{3,}")
 _STRANDED = re.compile(r",? (?=[,.])")  # what a lifted mark leaves behind
-_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,:'\u00a0\u202f]\d+)*")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,:'\u00a0\u202f]\d+| \d{3}\b)*")
 
 
 class Sentence(NamedTuple):

@@ -14,7 +14,11 @@ from emoglot.models.translation.engine import Request, Search
 
 BUDGET_TOKENS = 16_384
 # No code from the model's folder, no pickled objects, and no kernel that its config.json names.
-_SAFELY = {"trust_remote_code": False, "weights_only": True, "attn_implementation": None}
+_SAFELY: dict[str, Any] = {
+    "trust_remote_code": False,
+    "weights_only": True,
+    "attn_implementation": None,
+}
 
 
 def load_seq2seq(folder: Path, dtype: torch.dtype) -> Any:
