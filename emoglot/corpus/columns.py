@@ -77,6 +77,11 @@ def choose_columns(
         if len(found) != 1:
             rivals = " or ".join(map(_show, found[:5]))
             fault = f"could have its text in {rivals}" if found else "has no text column"
+            if not found and header and (header[0].isdigit() or header[0].count(" ") > 2):
+                raise InputError(
+                    f"{source} seems to have no header. Add a first row that names its columns, "
+                    f"with `text` for the posts. If it has one, use --text-column. {listed}"
+                )
             raise InputError(f"{source} {fault}. {listed} Name one with --text-column.")
         paths["text"] = found[0]
     beside = "".join(f"{step}." for step in paths["text"][:-1])

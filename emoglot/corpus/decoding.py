@@ -3,13 +3,14 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from emoglot.corpus.containers import Member
 from emoglot.corpus.limits import MAX_RECORD_CHARS
-from emoglot.corpus.records import DamagedError
+from emoglot.corpus.records import DamagedError, Record, Table
 from emoglot.corpus.selection import suffix
 from emoglot.corpus.streams import read_up_to
 from emoglot.errors import InputError
@@ -46,8 +47,9 @@ class Text:
                     line = readline(MAX_RECORD_CHARS)
                 yield None
 
-    def describe(self, format: str) -> str:
-        return format if self.encoding.startswith("utf-8") else f"{format} in {self.encoding}"
+    def table(self, format: str, records: Callable[[], Iterator[Record]], **more: Any) -> Table:
+        how = format if self.encoding.startswith("utf-8") else f"{format} in {self.encoding}"
+        return Table(self.member.name, how, records, misencoded=self.misencoded, **more)
 
 
 def as_text(member: Member, encoding: str | None) -> Text:

@@ -94,6 +94,7 @@ def test_the_text_is_found(read, content, text):
         ),
         ("id,kind,msg\n1,comment,hi\n", "no text column"),
         ("tweet,comment\nhi,there\n", "tweet or comment.*--text-column"),
+        ("What a day it was\t4\nOne, two, three, four\t2\n", "seems to have no header"),
         ("id,text\n", "no rows"),
         ("", "is empty"),
         ("<!DOCTYPE html><html>Sign in</html>", "web page"),
@@ -145,3 +146,6 @@ def test_plain_text_has_a_post_a_line(read):
 
 def test_a_table_may_be_named_txt(read):
     assert read("a.txt", "ID\tTweet\n7\thi\n").ids == ["7"]
+    assert read("stdin", "text\none, two\nthree, four\n").texts == ["one, two", "three, four"]
+    with pytest.raises(InputError, match="columns are: n, msg"):
+        read("stdin", "n,msg\n1,hi\n2,ho\n")

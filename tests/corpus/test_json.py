@@ -81,6 +81,10 @@ def test_half_a_line_and_bad_bytes_name_their_lines(read):
     ]
 
 
+def test_json_lines_that_begin_in_half_a_line_are_not_plain_text(read):
+    assert read("xab", 'lf a line"}\n{"text": "a"}\n{"text": "b"}\n').texts == ["", "a", "b"]
+
+
 def test_a_file_of_only_broken_lines_is_an_error(read):
     with pytest.raises(InputError, match=r"holds no posts.*not valid JSON"):
         read("a.jsonl", "{'text': 'a'}\n{'text': 'b'}\n")

@@ -28,13 +28,8 @@ def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Table 
     if shape is None:
         return None
     header = column_names(source, shape.cells)
-    result = Table(
-        source,
-        text.describe("TSV" if shape.delimiter == "\t" else "CSV"),
-        lambda: _records(text, shape, header, result),
-        header,
-        misencoded=text.misencoded,
-    )
+    format = "TSV" if shape.delimiter == "\t" else "CSV"
+    result: Table = text.table(format, lambda: _records(text, shape, header, result), header=header)
     if shape.skip_lines > 1:
         result.note("took this as the header, and passed over the lines above", shape.skip_lines)
     return result

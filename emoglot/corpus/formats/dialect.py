@@ -22,7 +22,7 @@ class Dialect:
 
 
 def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | None:
-    shapes: list[tuple[tuple[bool, int], Dialect]] = []
+    shapes: list[tuple[tuple[bool, bool, int], Dialect]] = []
     for delimiter in ",\t;|":
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
         numbered = [(row, reader.line_num) for row in islice(reader, HEADER_ROWS)]
@@ -32,32 +32,35 @@ def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | N
         cells, skip_lines = numbered[index] if numbered else ([], 0)
         below = [row for row in rows[index + 1 :] if row]
         spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-        fits = sum(len(row) == len(cells) for row in below) * 2 >= len(below)
-        if not is_table and not ((below or index == 0) and _is_header(cells, found, fits, options)):
+        fits = len(cells) == 1 or sum(len(row) == len(cells) for row in below) * 2 >= len(below)
+        if not is_table and not (fits and _is_header(cells, index, len(below), options)):
             continue
         cells = [cell.strip().strip('"') for cell in cells] if spaced else cells
         quoted = re.search(r'^"\d+"', head, re.MULTILINE)
         if below and quoted and all(len(row) == len(cells) + 1 for row in below):
             cells = ["row", *cells]  # R's write.table gives its row names no heading
-        rank = (found is not None, len(cells))
+        regular = fits and bool(below) and len(cells) > 1
+        rank = (found is not None, found is None and regular, len(cells))
         used = max(_last_filled(row) for row in [cells, *below])
         shapes.append((rank, Dialect(delimiter, spaced, skip_lines, cells[:used])))
     if not shapes:
         return None
-    (_, width), shape = max(shapes, key=lambda pair: pair[0])
+    (*_, width), shape = max(shapes, key=lambda pair: pair[0])
     if width > 1:
         return shape
     return Dialect(_NO_DELIMITER, False, shape.skip_lines, shape.cells)
 
 
-def _is_header(cells: list[str], found: int | None, fits: bool, options: ReadOptions) -> bool:
+def _is_header(cells: list[str], index: int, rows: int, options: ReadOptions) -> bool:
     """Say whether a file that may be plain text is a table after all."""
     keys = [names.key(cell) for cell in cells]
-    known = sum(key in names.KNOWN_KEYS for key in keys) + bool(options.text_column)
+    known = sum(key in names.KNOWN_KEYS for key in keys)
     if len(cells) == 1:
-        return found == 0 and (bool(options.text_column) or keys == ["text"])
+        return index == 0 and keys == [names.key(options.text_column or "text")]
+    if index > 0:
+        return rows > 0 and known + bool(options.text_column) > 1
     words = all(re.fullmatch(r"[\w.-]{0,30}", cell) for cell in cells)
-    return fits and (known > 1 or (known > 0 and words and not found))
+    return known + bool(options.text_column) > 1 or (words and (known > 0 or rows > 1))
 
 
 def _last_filled(row: list[str]) -> int:

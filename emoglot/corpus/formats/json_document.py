@@ -22,17 +22,15 @@ _START = re.compile(r'\{\s*("[^"\n]*"\s*:|\})|\[\s*(\{\s*"|"[^"\n]*"\s*[,\]]|\]\
 
 
 def looks_like(head: str, is_table: bool) -> bool:
-    return bool(_START.match(head)) and not (is_table and head.startswith('["'))
+    if _START.match(head):
+        return not (is_table and head.startswith('["'))
+    # A piece of a file of JSON lines may begin in the middle of one.
+    later = [line for line in head.split("\n", 6)[1:6] if line.strip()]
+    return not is_table and bool(later) and all(line.startswith('{"') for line in later)
 
 
 def table(text: Text) -> Table:
-    return Table(
-        text.member.name,
-        text.describe("JSON"),
-        lambda: records(text),
-        nested=True,
-        misencoded=text.misencoded,
-    )
+    return text.table("JSON", lambda: records(text), nested=True)
 
 
 def records(text: Text, after: str = "") -> Iterator[Record]:

@@ -28,13 +28,7 @@ def looks_like(head: str, suffix: str) -> bool:
 
 
 def table(text: Text) -> Table:
-    return Table(
-        text.member.name,
-        text.describe("JSON lines"),
-        lambda: _records(text),
-        nested=True,
-        misencoded=text.misencoded,
-    )
+    return text.table("JSON lines", lambda: _records(text), nested=True)
 
 
 def _records(text: Text) -> Iterator[Record]:

@@ -16,5 +16,4 @@ def table(text: Text) -> Table:
             elif (post := line.rstrip("\r\n").replace("\0", "")).strip():
                 yield number, Post("", post)
 
-    how = text.describe("plain text, a post a line")
-    return Table(text.member.name, how, records, misencoded=text.misencoded)
+    return text.table("plain text, a post a line", records)

@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from emoglot.corpus.platforms.common import (
-    Item,
-    Skipped,
-    child,
-    each,
-    make_post,
-    scalars,
-    unescape,
-)
+from emoglot.corpus.platforms.common import Item, Skipped, child, each, make_post, scalars, unescape
 from emoglot.posts import Post
 
 NAME = "Twitter v2"

@@ -3,15 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from emoglot.corpus.platforms.common import (
-    Item,
-    Skipped,
-    child,
-    each,
-    make_post,
-    scalars,
-    unescape,
-)
+from emoglot.corpus.platforms.common import Item, Skipped, child, each, make_post, scalars, unescape
 
 NAME = "X"
 MARKS = frozenset({"rest_id", "__typename", "entryId", "data"})
