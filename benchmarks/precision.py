@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from label import real_posts
 
+from emoglot.models.ct2_engine import CT2Engine
 from emoglot.models.devices import usable_cores
 from emoglot.models.encoder import Encoder
 from emoglot.models.heads import Head
@@ -28,6 +29,8 @@ def main() -> None:
     pipeline, cores = resolve_pipeline(options.pipeline), usable_cores()
     route = pipeline.definition.all_routes()[None]
     encoder, head = Encoder(pipeline, route, "cpu", cores), Head(pipeline, route, "cpu")
+    if not isinstance(encoder.engines[-1], CT2Engine):
+        parser.error(f"{options.pipeline} does not run in int8.")
     scores, levels = map(np.array, head(encoder(texts), unknown))
     encoder.engines[-1] = encoder.torch_engine(pipeline, route.encoder.adapter, "cpu", cores)
     exact_scores, exact_levels = map(np.array, head(encoder(texts), unknown))
