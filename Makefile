@@ -18,6 +18,7 @@ demo: install
 	@$(BIN)/python examples/show.py labelled.csv
 
 test: install
+	scripts/install-browser $(BIN)/python
 	$(BIN)/pytest
 
 lint: install

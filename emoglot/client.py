@@ -4,12 +4,15 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from zipfile import ZipFile
 
 import msgspec
 
 from emoglot import records
+from emoglot.corpus.inputs import find_inputs
 from emoglot.errors import InputError
 from emoglot.posts import Labelled
 from emoglot.transport import Transport
@@ -80,8 +83,6 @@ class Client:
         self, corpus_id: int, paths: Paths, options: "ReadOptions | None" = None
     ) -> records.Upload:
         """Append the posts of files, folders or globs to a corpus: all of them, or none."""
-        from emoglot.corpus.inputs import find_inputs
-
         with ExitStack() as cleanup:
             inputs = find_inputs(_listed(paths), None, cleanup, [])
             return self._api.call(
@@ -89,7 +90,7 @@ class Client:
                 "POST",
                 f"corpora/{corpus_id}/posts",
                 params=msgspec.structs.asdict(options) if options else {},
-                files=[("found" if i.found else "file", i.name, i.open) for i in inputs],
+                files=inputs,
                 **_once(),
             )
 
@@ -160,6 +161,37 @@ class Client:
             format=format,
             pseudonym_key=pseudonym_key,
         )
+
+    def report(
+        self,
+        job_id: int,
+        target: str | Path,
+        *,
+        by: Sequence[str] = (),
+        checked: str | Path | None = None,
+        figures: str | Path | None = None,
+        pseudonymise: bool = False,
+    ) -> None:
+        """Write a done job's report, and with `figures` each figure into that folder."""
+        from emoglot.reports.files import PAGE, save_report
+
+        options = {"by": list(by), "pseudonymise": pseudonymise, "format": figures and "zip"}
+        with ExitStack() as cleanup:
+            inputs = find_inputs([checked], None, cleanup, []) if checked else []
+            method, path = "POST" if inputs else "GET", f"jobs/{job_id}/report"
+            content = self._api.send(method, path, params=options, files=inputs).content
+        if not figures:
+            return save_report({PAGE: content}, Path(target))
+        with ZipFile(BytesIO(content)) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+        return save_report(files, Path(target), Path(figures))
+
+    def sample(self, job_id: int, target: str | Path, count: int = 300, seed: int = 0) -> None:
+        """Write a workbook of random posts to label, for `report(checked=...)`."""
+        from emoglot.reports.files import save_sample
+
+        drawn = self._api.send("GET", f"jobs/{job_id}/sample", params={"n": count, "seed": seed})
+        save_sample(drawn.content, Path(target))
 
     def diff(self, before_id: int, after_id: int) -> records.Diff:
         return self._api.call(records.Diff, "GET", f"jobs/{before_id}/diff/{after_id}")

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from emoglot.posts import Labelled
+from emoglot.posts import NEUTRAL, Labelled
 from emoglot.records import Diff, Movement
 
 
 def _emotions(row: Labelled, labels: Sequence[str]) -> set[str]:
     present = {label for label, level in zip(labels, row.levels or (), strict=True) if level}
-    return present or {"neutral"}
+    return present or {NEUTRAL}
 
 
 def compare(
@@ -42,7 +42,7 @@ def compare(
                 lost.update(was - now)
     emotions = {
         name: Movement(had[name], had[name] + gained[name] - lost[name], gained[name], lost[name])
-        for name in (*before_labels, *after_labels, "neutral")
+        for name in (*before_labels, *after_labels, NEUTRAL)
     }
     totals = (counts[name] for name in ("compared", "only_before", "only_after", "changed"))
     compared, only_before, only_after, changed = totals

@@ -11,6 +11,10 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 
 MAX_POST_CHARS = 200_000
 
+NEUTRAL = "neutral"  # what summaries call a scored post with no emotion
+# A model's own labels for that. They keep their score, and are never listed as emotions.
+NEUTRAL_LABELS = frozenset({NEUTRAL, "none", "no emotion", "no_emotion", "no-emotion"})
+
 
 class Post(msgspec.Struct, array_like=True, gc=False):
     """One post as read. No string in it holds a NUL or a lone surrogate."""

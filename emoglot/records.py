@@ -9,6 +9,7 @@ STATES: tuple[State, ...] = get_args(State)
 ACTIVE_STATES: tuple[State, ...] = ("queued", "running")
 NIGHTLY = "0 3 * * *"
 MAX_UPLOAD_FILES = 10_000
+MAX_SAMPLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,14 @@ class Upload:
     posts: int
     notes: list[str]
     problems: list[str]
+
+
+@dataclass(frozen=True)
+class StoredPost:
+    id: str
+    text: str
+    created_at: datetime | None
+    author: str | None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """The client's HTTP: finding the service, waiting out a restart, and raising its errors."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import httpx
 import msgspec
 
 from emoglot import local_service, settings
+from emoglot.corpus.inputs import Input
 from emoglot.errors import HTTP_STATUSES, InputError, ServiceError
 from emoglot.records import Corpus, Job
 
@@ -54,7 +55,7 @@ class Transport:
         path: str,
         *,
         params: Mapping[str, Any] | None = None,
-        files: Sequence[tuple[str, str, Callable[[], IO[bytes]]]] = (),
+        files: Sequence[Input] = (),
         stream: bool = False,
         **arguments: Any,
     ) -> httpx.Response:
@@ -65,8 +66,8 @@ class Transport:
             try:
                 with ExitStack() as opened:
                     parts = [
-                        (field, (name, opened.enter_context(open_file())))
-                        for field, name, open_file in files
+                        ("found" if f.found else "file", (f.name, opened.enter_context(f.open())))
+                        for f in files
                     ]
                     request = self._http.build_request(
                         method, path, params=query, files=parts or None, **arguments

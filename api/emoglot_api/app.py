@@ -2,13 +2,14 @@
 
 from anyio import CapacityLimiter
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
 from emoglot import __version__, settings
 from emoglot_api import errors
 from emoglot_api.bounds import RateLimit, SizeLimit
-from emoglot_api.routes import corpora, jobs, monitoring, results, schedules, uploads
+from emoglot_api.routes import corpora, jobs, monitoring, page, reports, results, schedules, uploads
 
 # Uploads, exports and diffs take turns on these, so short requests always find a thread.
 LONG_REQUESTS = 6
@@ -28,7 +29,9 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.long_requests = CapacityLimiter(LONG_REQUESTS)
     app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
     errors.install(app)
-    for module in corpora, uploads, jobs, results, schedules:
+    for module in corpora, uploads, jobs, results, reports, schedules:
         app.include_router(module.router, prefix="/v1")
     app.include_router(monitoring.router)
+    app.include_router(page.router)
+    app.mount("/web", StaticFiles(directory=page.FOLDER))
     return app

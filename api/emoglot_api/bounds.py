@@ -11,6 +11,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_JSON_BYTES = 64 << 10
+MAX_SAMPLE_BYTES = 16 << 20
 
 
 class RateLimit:
@@ -34,14 +35,14 @@ class SizeLimit:
 
     def __init__(self, app: ASGIApp, max_upload_bytes: int) -> None:
         self._app = app
-        self._max_upload_bytes = max_upload_bytes
+        self._limits = {"posts": max_upload_bytes, "report": MAX_SAMPLE_BYTES}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        is_upload = scope["path"].endswith("/posts")
-        limit = self._max_upload_bytes if is_upload else MAX_JSON_BYTES
-        advice = " Compress it, or send it in parts." if is_upload else ""
+        route = scope["path"].rpartition("/")[2]
+        limit = self._limits.get(route, MAX_JSON_BYTES)
+        advice = " Compress it, or send it in parts." if route == "posts" else ""
         refusal = HTTPException(413, f"The request is larger than {limit:,} bytes.{advice}")
         declared = int(Headers(scope=scope).get("content-length", 0))
         received = 0

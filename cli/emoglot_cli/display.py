@@ -29,7 +29,7 @@ def describe(job: "Job") -> str:
     elif rate := job.posts_per_second:
         parts.append(f"{rate:,.{1 if rate < 10 else 0}f} posts/s")
     elif job.active:
-        parts.append("loading the models")
+        parts.append("loading the models (the first run downloads them)")
     if job.seconds_left is not None:
         parts.append(f"{timedelta(seconds=round(job.seconds_left))} left")
     return ", ".join(parts)

@@ -1,6 +1,8 @@
 """The steps of `emoglot label`. Each finds what an interrupted run left, and goes on from it."""
 
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -59,3 +61,14 @@ def run_job(
         cause = job.error or "The job was cancelled."
         raise ConflictError(f"{cause}\nThe same command goes on where this one stopped.")
     return stack.transact(lambda db: results.snapshot(db, OPERATOR, job_id))
+
+
+def write_report(
+    stack: Stack, found: Results, target: Path, by: Sequence[str], pseudonym_key: bytes | None
+) -> None:
+    from emoglot.reports.files import save_report
+    from emoglot.reports.report import build
+    from emoglot_db.columns import job_table
+
+    save_report(build(job_table(stack.engine, found, by), None, pseudonym_key), target)
+    display.say(f"\nWrote {target}")

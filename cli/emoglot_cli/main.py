@@ -11,6 +11,8 @@ from emoglot.errors import EmoglotError
 # Name -> "module:attribute" under `emoglot_cli.commands`, imported when it is asked for.
 COMMANDS: dict[str, str] = {
     "label": "label:label",
+    "report": "report:report",
+    "sample": "report:sample",
     "up": "up:up",
     "submit": "jobs:submit",
     "jobs": "jobs:jobs",

@@ -5,10 +5,11 @@ from sqlalchemy import Connection
 
 from emoglot.corpus import Summary
 from emoglot.errors import ConflictError, NotFoundError
-from emoglot.records import Corpus
+from emoglot.records import Corpus, StoredPost
 from emoglot_db.engine import run
 from emoglot_db.tokens import VISIBLE, Caller
 
+PREVIEW_CHARS = 2_000
 _COLUMNS = "id, name, owner, size, created_at"
 
 
@@ -50,6 +51,19 @@ def list_newest(db: Connection, caller: Caller, before: int | None, limit: int) 
         limit=limit,
     )
     return [Corpus(*row) for row in rows]
+
+
+def first_posts(db: Connection, caller: Caller, corpus_id: int, limit: int) -> list[StoredPost]:
+    rows = run(
+        db,
+        """SELECT p.id, left(text, :chars), created_at, author
+        FROM posts p JOIN texts x ON x.id = text_id
+        WHERE corpus_id = :id AND position < :stop ORDER BY position""",
+        id=corpus_id,
+        stop=min(limit, get(db, caller, corpus_id).posts),
+        chars=PREVIEW_CHARS,
+    )
+    return [StoredPost(*row) for row in rows]
 
 
 def delete(db: Connection, caller: Caller, corpus_id: int) -> None:

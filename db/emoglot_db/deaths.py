@@ -1,12 +1,10 @@
 """What follows when a worker dies holding a shard: split it until the post to blame is found."""
 
-from typing import Any
-
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from emoglot.pipeline import Stage
 from emoglot_db import jobs, shards
-from emoglot_db.engine import run
+from emoglot_db.engine import Row, run
 
 SPLIT_WAYS = 16
 MAX_DEATHS = 3
@@ -54,7 +52,7 @@ def _count_crash(db: Connection, job_id: int, stage: Stage) -> None:
         )
 
 
-def _blame(db: Connection, shard: Row[Any]) -> None:
+def _blame(db: Connection, shard: Row) -> None:
     size = shard.stop - shard.start
     if size > 1:
         run(

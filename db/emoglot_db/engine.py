@@ -13,6 +13,7 @@ from emoglot.errors import ServiceError
 # Sessions under this name hold only short transactions, so the tick may end a stalled one.
 QUEUE_SESSION = "emoglot-queue"
 DatabaseError = (sa.exc.DBAPIError, psycopg.Error)
+Row = sa.Row[*tuple[Any, ...]]
 
 
 class Lock(IntEnum):
@@ -59,7 +60,7 @@ def make_engine(url: str, name: str = "emoglot", pool_size: int = 5) -> sa.Engin
 _statement = cache(sa.text)
 
 
-def run(db: sa.Connection, sql: str, /, **parameters: Any) -> sa.CursorResult[Any]:
+def run(db: sa.Connection, sql: str, /, **parameters: Any) -> sa.CursorResult[*tuple[Any, ...]]:
     return db.execute(_statement(sql), parameters)
 
 

@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from emoglot import __version__
 from emoglot.errors import ConflictError, NotFoundError
 from emoglot.pipeline import STAGES, Definition, Stage
 from emoglot.records import ACTIVE_STATES
 from emoglot_db import pipelines
-from emoglot_db.engine import Lock, lock, run
+from emoglot_db.engine import Lock, Row, lock, run
 from emoglot_db.tokens import VISIBLE, Caller
 
 ACTIVE = "state IN ('queued', 'running')"
@@ -43,7 +43,7 @@ def wake_dispatcher(db: Connection) -> None:
     run(db, f"NOTIFY {CHANNEL}")
 
 
-def get(db: Connection, caller: Caller, job_id: int, *, locked: bool = False) -> Row[Any]:
+def get(db: Connection, caller: Caller, job_id: int, *, locked: bool = False) -> Row:
     row = run(
         db,
         f"""SELECT j.* FROM jobs j JOIN corpora c ON c.id = j.corpus_id
@@ -101,7 +101,10 @@ def _prepare(db: Connection, order: Order) -> dict[str, Any]:
     if size == 0:
         raise ConflictError(f"Corpus {order.corpus_id} has no posts. Upload some first.")
     definition = pipelines.definition(db, order.pipeline_id)
-    values = vars(order) | {"size": size, "translates": definition.translator is not None}
+    values = vars(order) | {
+        "size": size,
+        "translate_to": definition.translator and definition.translator.target,
+    }
     for stage in STAGES:
         values[f"{stage}_id"] = run(
             db,
@@ -117,9 +120,9 @@ def _insert(db: Connection, values: dict[str, Any], key: str | None) -> int:
     job_id: int = run(
         db,
         """INSERT INTO jobs (corpus_id, key, pipeline_id, pipeline_name, language, translate_id,
-            embed_id, classify_id, size, summary, version, shard_size, translates)
+            embed_id, classify_id, size, summary, version, shard_size, translate_to)
         SELECT id, :key, :pipeline_id, :pipeline_name, :language, :translate_id, :embed_id,
-            :classify_id, size, summary, :version, :shard_size, :translates
+            :classify_id, size, summary, :version, :shard_size, :translate_to
         FROM corpora WHERE id = :corpus_id RETURNING id""",
         **values,
         key=key,

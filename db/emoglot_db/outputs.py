@@ -27,6 +27,8 @@ TEXT = probe("texts", "id = p.text_id")
 FAILURE = probe("failures", "job_id = %(job_id)s AND position = p.position")
 TRANSLATION = output_of("translations", "translate")
 STATUS = "CASE WHEN coalesce(p.error, f.note) IS NULL THEN t.status ELSE 'failed' END"
+# The language that the encoder and the head read a post in.
+_READ_IN = "CASE WHEN t.translation IS NULL THEN t.language ELSE %(translate_to)s END"
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,20 @@ class _Plan:
 _PLANS: dict[Stage, _Plan] = {
     "translate": _Plan(
         "translations",
-        "status text, note text, language text, translation text",
+        "status text, note text, language text, translation text, cosine float4",
         "x.text, x.language",
         f"JOIN {TEXT} x ON true",
     ),
     "embed": _Plan(
         "embeddings",
         "embedding bytea",
-        "coalesce(t.translation, x.text), t.language",
+        f"coalesce(t.translation, x.text), {_READ_IN}",
         f"JOIN {TRANSLATION} t ON t.status = 'ok' JOIN {TEXT} x ON true",
     ),
     "classify": _Plan(
         "scores",
         "scores float8[], levels int2[]",
-        "e.embedding, t.language",
+        f"e.embedding, {_READ_IN}",
         f"JOIN {TRANSLATION} t ON true JOIN {output_of('embeddings', 'embed')} e ON true",
     ),
 }

@@ -10,6 +10,7 @@ import msgspec
 from sqlalchemy import Connection, Engine
 
 from emoglot.errors import ConflictError, InputError, ModelError, NotFoundError
+from emoglot.facts import facts
 from emoglot.pipeline import Definition, Pipeline
 from emoglot.records import NamedPipeline
 from emoglot_db.engine import Lock, copy, fetch, lock, run
@@ -24,12 +25,13 @@ def store(db: Connection, pipeline: Pipeline) -> int:
         if not run(db, "SELECT 1 FROM pipeline_files WHERE sha256 = :h LIMIT 1", h=sha256).first():
             parts = _parts(pipeline.paths[name], sha256)
             copy(db, "pipeline_files", "sha256 text, part int4, data bytea", parts)
-    definition = msgspec.json.encode(pipeline.definition)
+    definition, known = map(msgspec.json.encode, (pipeline.definition, facts(pipeline)))
     pipeline_id: int = run(
         db,
-        """INSERT INTO pipelines (digest, definition) VALUES (:digest, :definition)
+        """INSERT INTO pipelines (digest, definition, facts) VALUES (:digest, :definition, :facts)
         ON CONFLICT (digest) DO UPDATE SET used_at = now() RETURNING id""",
-        digest=hashlib.sha256(definition).hexdigest(),
+        digest=hashlib.sha256(definition + known).hexdigest(),
+        facts=known.decode(),
         definition=definition.decode(),
     ).scalar_one()
     return pipeline_id

@@ -1,17 +1,15 @@
 """Jobs as users see them. Every figure comes from the job's own row, whatever its size."""
 
-from typing import Any
-
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from emoglot.pipeline import STAGES
 from emoglot.posts import STATUSES
 from emoglot.records import ACTIVE_STATES, Job, State
 from emoglot_db import heartbeats, jobs
-from emoglot_db.engine import run
+from emoglot_db.engine import Row, run
 from emoglot_db.tokens import VISIBLE, Caller
 
-QUEUED = "no worker has taken it yet: they are busy, or loading its models"
+QUEUED = "the workers are starting, or busy"
 
 
 def show(db: Connection, caller: Caller, job_id: int) -> Job:
@@ -61,7 +59,7 @@ def _service_problem(db: Connection) -> str | None:
     return "; ".join(reasons) or None
 
 
-def _describe(db: Connection, rows: list[Row[Any]]) -> list[Job]:
+def _describe(db: Connection, rows: list[Row]) -> list[Job]:
     problem = _service_problem(db)
     now = run(db, "SELECT now()").scalar_one()
     described = []

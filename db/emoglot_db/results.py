@@ -1,6 +1,6 @@
 """Reading a job's finished rows, in the order of its posts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +49,7 @@ def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
     layout = Layout(
         labels=definition.labels,
         intensities=definition.intensities,
-        translation=job.translates,
+        translation=job.translate_to is not None,
         summary=msgspec.convert(job.summary, Summary),
     )
     provenance = {
@@ -62,8 +62,9 @@ def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
             "finished_at": job.finished_at and job.finished_at.isoformat(),
         },
         "pipeline": msgspec.to_builtins(definition),
+        **run(db, "SELECT facts FROM pipelines WHERE id = :id", id=job.pipeline_id).scalar_one(),
     }
-    names = "corpus_id", "translate_id", "classify_id"
+    names = "corpus_id", "translate_id", "embed_id", "classify_id"
     keys = {"job_id": job_id} | {name: getattr(job, name) for name in names}
     return Results(job.state, job.size, spans, layout, provenance, keys)
 
@@ -71,6 +72,20 @@ def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
 def page(db: Connection, results: Results, start: int, stop: int) -> list[Labelled]:
     """Return finished rows from `start` on: at least one, and fewer than asked if they are long."""
     stop = corpora.span(db, results.keys["corpus_id"], start, stop, PAGE_CHARS)
+    return _read(db, results, SLICE, stop - start, start=start, stop=stop)
+
+
+def pick(db: Connection, results: Results, positions: Sequence[int]) -> list[Labelled]:
+    """Return the finished rows at these positions, in the order given."""
+    wanted = sorted(set(positions))
+    condition = "p.corpus_id = %(corpus_id)s AND p.position = ANY(%(wanted)s::int8[])"
+    rows = dict(zip(wanted, _read(db, results, condition, len(wanted), wanted=wanted), strict=True))
+    return [rows[position] for position in positions]
+
+
+def _read(
+    db: Connection, results: Results, condition: str, expected: int, **parameters: Any
+) -> list[Labelled]:
     rows = fetch(
         db,
         f"""SELECT p.id, x.text, p.created_at, p.author, x.language, p.source, p.extra::text,
@@ -79,20 +94,21 @@ def page(db: Connection, results: Results, start: int, stop: int) -> list[Labell
         FROM posts p JOIN {TEXT} x ON true LEFT JOIN {FAILURE} f ON true
         LEFT JOIN {TRANSLATION} t ON p.error IS NULL AND f.note IS NULL
         LEFT JOIN {output_of("scores", "classify")} s ON t.status = 'ok'
-        WHERE {SLICE} AND EXISTS (SELECT FROM jobs WHERE id = %(job_id)s) ORDER BY p.position""",
+        WHERE {condition} AND EXISTS (SELECT FROM jobs WHERE id = %(job_id)s)
+        ORDER BY p.position""",
         **results.keys,
-        start=start,
-        stop=stop,
+        **parameters,
     )
     decode = msgspec.json.decode
     labelled = [
-        Labelled(Post(*row[:6], decode(row[6]) if row[6] else {}, row[7]), *row[8:]) for row in rows
+        Labelled(Post(id_, text, at, author, hint, source, decode(extra or "{}"), error), *result)
+        for id_, text, at, author, hint, source, extra, error, *result in rows
     ]
-    if len(labelled) != stop - start or any(
+    if len(labelled) != expected or any(
         row.scores is None and row.status in ("ok", None) for row in labelled
     ):
         raise ConflictError(
-            f"Results of job {results.keys['job_id']} are missing from position {start} on. "
+            f"Results of job {results.keys['job_id']} are missing. "
             "Was the job or its corpus deleted?"
         )
     return labelled

@@ -7,14 +7,13 @@ deadlocks, and keeps the job's counts exact.
 import json
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from emoglot.pipeline import STAGES, Stage
 from emoglot_db import jobs
-from emoglot_db.engine import run
+from emoglot_db.engine import Row, run
 
 LEASE_SECONDS = 30
 RENEWAL_SECONDS = 10
@@ -34,6 +33,7 @@ class Shard:
     corpus_id: int
     pipeline_id: int
     language: str | None
+    translate_to: str | None
     translate_id: int
     embed_id: int
     classify_id: int
@@ -45,7 +45,7 @@ def find(db: Connection, shard_id: int, stage: Stage) -> Shard | None:
     row = run(
         db,
         f"""SELECT s.id, job_id, stage, start, stop, corpus_id, pipeline_id, language,
-            translate_id, embed_id, classify_id, fingerprint
+            translate_to, translate_id, embed_id, classify_id, fingerprint
         FROM shards s JOIN jobs j ON j.id = job_id JOIN stages ON stages.id = j.{stage}_id
         WHERE s.id = :id AND stage = :stage AND token IS NULL AND {jobs.ACTIVE}""",
         id=shard_id,
@@ -54,7 +54,7 @@ def find(db: Connection, shard_id: int, stage: Stage) -> Shard | None:
     return None if row is None else Shard(*row)
 
 
-def lock_job(db: Connection, job_id: int) -> Row[Any] | None:
+def lock_job(db: Connection, job_id: int) -> Row | None:
     """Lock the job if it is active."""
     return run(
         db,
@@ -130,7 +130,7 @@ def advance(
         jobs.wake_dispatcher(db)
 
 
-def _update_rate(db: Connection, job_id: int, job: Row[Any], finished: int) -> None:
+def _update_rate(db: Connection, job_id: int, job: Row, finished: int) -> None:
     """Measure from a mark that trails the present, so that an old outage is soon forgotten."""
     rate = (finished - job.marked_posts) / job.marked_seconds
     kept_seconds = min(job.marked_seconds, RATE_SECONDS)

@@ -118,6 +118,7 @@ pipelines = sa.Table(
     _id(),
     _required("digest", sa.Text),
     _required("definition", JSON),
+    _required("facts", JSON),
     _now("used_at"),
     sa.UniqueConstraint("digest"),
 )
@@ -152,6 +153,7 @@ translations = _outputs(
     sa.Column("note", sa.Text),
     sa.Column("language", sa.Text),
     sa.Column("translation", sa.Text),
+    sa.Column("cosine", sa.REAL),
 )
 embeddings = _outputs("embeddings", _required("embedding", sa.LargeBinary))
 scores = _outputs(
@@ -168,6 +170,7 @@ jobs = sa.Table(
     _required("pipeline_id", sa.ForeignKey("pipelines.id")),
     _required("pipeline_name", sa.Text),
     sa.Column("language", sa.Text),
+    sa.Column("translate_to", sa.Text),
     _required("translate_id", sa.ForeignKey("stages.id")),
     _required("embed_id", sa.ForeignKey("stages.id")),
     _required("classify_id", sa.ForeignKey("stages.id")),
@@ -177,7 +180,6 @@ jobs = sa.Table(
     # How it is cut into shards.
     _count("cursor"),
     sa.Column("shard_size", sa.Integer),
-    _required("translates", sa.Boolean),
     _required("seconds_per_post", JSONB, default="'{}'"),
     sa.Column("attended_until", Time),
     # How far it is.

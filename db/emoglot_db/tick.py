@@ -1,13 +1,13 @@
 """The dispatcher's side of the queue protocol. A tick is safe to run twice, or twice at once."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from emoglot.pipeline import STAGES, Stage
 from emoglot_db import corpora, deaths, heartbeats, jobs
-from emoglot_db.engine import QUEUE_SESSION, run
+from emoglot_db.engine import QUEUE_SESSION, Row, run
 
 MAX_SHARD_POSTS = 4_000
 LOST_SECONDS = 5
@@ -48,8 +48,8 @@ def tick(db: Connection, queue_lengths: Mapping[Stage, int]) -> list[Message]:
     run(db, "SET LOCAL lock_timeout = '2s'")
     active = run(
         db,
-        f"""SELECT id, corpus_id, size, cursor, shard_size, translates, seconds_per_post,
-            {jobs.WANTED} AS wanted
+        f"""SELECT id, corpus_id, size, cursor, shard_size, seconds_per_post,
+            translate_to IS NOT NULL AS translates, {jobs.WANTED} AS wanted
         FROM jobs WHERE {jobs.ACTIVE} ORDER BY id FOR NO KEY UPDATE""",
     ).all()
     if not active:
@@ -75,7 +75,7 @@ def tick(db: Connection, queue_lengths: Mapping[Stage, int]) -> list[Message]:
     return sorted((Message(*row) for row in rows), key=lambda message: message.shard_id)
 
 
-def _admit(db: Connection, job: Row[Any], slots: int, window: int) -> None:
+def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
     travelling = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
     cursor = job.cursor
     for _ in range(window - travelling):
@@ -91,7 +91,7 @@ def _admit(db: Connection, job: Row[Any], slots: int, window: int) -> None:
         run(db, "UPDATE jobs SET cursor = :cursor WHERE id = :id", id=job.id, cursor=cursor)
 
 
-def _timed_size(job: Row[Any], remaining: int, slots: int) -> int:
+def _timed_size(job: Row, remaining: int, slots: int) -> int:
     cut = _CUTS[job.translates]
     if len(job.seconds_per_post) < len(STAGES):
         return cut.first_posts

@@ -4,12 +4,11 @@ import hashlib
 import re
 import secrets
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from emoglot.errors import InputError, NotFoundError
-from emoglot_db.engine import run
+from emoglot_db.engine import Row, run
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def authenticate(db: Connection, secret: str) -> Caller | None:
     return None if row is None else Caller(*row)
 
 
-def list_all(db: Connection) -> list[Row[Any]]:
+def list_all(db: Connection) -> list[Row]:
     return list(run(db, "SELECT id, owner, admin, created_at FROM tokens ORDER BY id"))
 
 

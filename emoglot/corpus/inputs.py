@@ -21,6 +21,7 @@ class Input:
     name: str
     open: Opener
     found: bool = False  # in a folder, as against named by the user
+    path: Path | None = None
 
     def fingerprint(self) -> InputFile:
         with readable(self.name), self.open() as file:
@@ -50,7 +51,8 @@ def find_inputs(
 
     def add(path: Path, found: bool) -> None:
         name = clean_text(os.path.relpath(path, base))
-        inputs.setdefault(_inside(path, root, name), Input(name, lambda: path.open("rb"), found))
+        real = _inside(path, root, name)
+        inputs.setdefault(real, Input(name, lambda: path.open("rb"), found, real))
 
     for path in dict.fromkeys(named):
         with readable(path.name if path else "Standard input"):

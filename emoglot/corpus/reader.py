@@ -11,7 +11,7 @@ import msgspec
 from emoglot.corpus.containers import Member, decompressed
 from emoglot.corpus.extras import Extras
 from emoglot.corpus.formats import open_member
-from emoglot.corpus.inputs import find_inputs, readable
+from emoglot.corpus.inputs import Input, find_inputs, readable
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.records import DamagedError, LimitError, NotPostsError, Table
 from emoglot.corpus.rows import read_table
@@ -29,12 +29,13 @@ class Reader:
     """Streams the posts of files, folders, globs and "-" (standard input), in order.
 
     A post with no id gets its position, counted from `first_position + 1`. With `root`, paths
-    are literal and relative to it, and nothing outside it is read.
+    are literal and relative to it, and nothing outside it is read. Files that are already open
+    are given as `Input`s.
     """
 
     def __init__(
         self,
-        paths: Sequence[str | Path],
+        paths: Sequence[str | Path] | Sequence[Input],
         options: ReadOptions = _DEFAULTS,
         *,
         first_position: int = 0,
@@ -46,7 +47,12 @@ class Reader:
         self._notes: list[str] = []
         self._fingerprints: list[InputFile] | None = None
         with ExitStack() as cleanup:
-            self._inputs = find_inputs(paths, root, cleanup, self._notes)
+            self.inputs = [given for given in paths if isinstance(given, Input)] or find_inputs(
+                [given for given in paths if not isinstance(given, Input)],
+                root,
+                cleanup,
+                self._notes,
+            )
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -58,7 +64,7 @@ class Reader:
     def digest(self) -> str:
         """Return a hash of all that decides the posts. Reading then refuses a changed file."""
         if self._fingerprints is None:
-            self._fingerprints = [file.fingerprint() for file in self._inputs]
+            self._fingerprints = [file.fingerprint() for file in self.inputs]
         shape = (VERSION, self._options, self._fingerprints)
         return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()
 
@@ -66,11 +72,11 @@ class Reader:
         self.summary = summary = Summary(notes=list(self._notes))
         self._position, self._extras = self._first_position, Extras()
         members: dict[str, Member] = {}
-        for file in self._inputs:
+        for file in self.inputs:
             with readable(file.name), file.open() as stream:
                 allowance = Allowance(file.name, stream.seek(0, 2))
             members[file.name] = Member(file.name, file.open, allowance, file.found, 0, members)
-        for index, file in enumerate(self._inputs):
+        for index, file in enumerate(self.inputs):
             with readable(file.name):
                 yield from self._read(members[file.name])
             summary.inputs.append(file.fingerprint())

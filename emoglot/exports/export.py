@@ -15,14 +15,14 @@ from typing import IO, Any
 
 import msgspec
 
-from emoglot import __version__
 from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout, Rows
+from emoglot.exports.provenance import full_provenance
 from emoglot.exports.staging import publish, staging_folder
 from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
 from emoglot.exports.writers import Sheet
-from emoglot.posts import STATUSES, Labelled
+from emoglot.posts import NEUTRAL, STATUSES, Labelled
 
 _BATCH_ROWS = 500
 _WRITERS = {"csv": "delimited", "jsonl": "json_lines", "parquet": "parquet", "xlsx": "workbook"}
@@ -43,7 +43,7 @@ class Tally:
         self.languages.update(filter(None, columns["language"]))
         found = zip(columns["status"], columns["emotions"], strict=True)
         self.emotions.update(
-            [label for status, labels in found if status == "ok" for label in labels or ["neutral"]]
+            [label for status, labels in found if status == "ok" for label in labels or [NEUTRAL]]
         )
 
 
@@ -111,21 +111,8 @@ def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) ->
 
 
 def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally) -> dict[str, Any]:
-    summary = layout.summary
-    given, inputs = msgspec.to_builtins((given, summary.inputs), enc_hook=str)
-    reading: dict[str, Any] = {"complete": not summary.problems}
-    if rows.pseudonyms:
-        given = rows.pseudonyms.provenance(given, {Path(file["name"]).name for file in inputs})
-        inputs = [file | {"name": rows.pseudonyms.hash("file", file["name"])} for file in inputs]
-    else:
-        reading |= {"parts": summary.parts, "notes": summary.notes, "problems": summary.problems}
-    return {
-        "emoglot_version": __version__,
+    return full_provenance(given, layout, rows.pseudonyms) | {
         "exported_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-        **given,
-        "inputs": inputs,
-        "reading": msgspec.to_builtins(reading),
-        "pseudonymised": rows.pseudonyms is not None,
         "rows": tally.total,
         "statuses": {status: tally.statuses[status] for status in STATUSES},
     }

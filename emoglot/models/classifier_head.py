@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from emoglot.models.dense import Floats, dense
 from emoglot.models.embedding import Embedding
-
-# These keep their score, but a neutral post has no emotion.
-_NEUTRAL = {"neutral", "none", "no emotion", "no_emotion", "no-emotion"}
+from emoglot.posts import NEUTRAL_LABELS
 
 
 class ClassifierHead:
@@ -26,7 +24,7 @@ class ClassifierHead:
         self._logits: Callable[[Floats], Floats] = np.asarray
         if layers is not None:
             self.width, self._logits = _load_layers(layers, device)
-        self._is_emotion = np.array([label.casefold() not in _NEUTRAL for label in labels])
+        self._is_emotion = np.array([label.casefold() not in NEUTRAL_LABELS for label in labels])
         self._activation, self._threshold = activation, threshold
 
     def __call__(

@@ -97,8 +97,8 @@ def test_a_cut_archive_keeps_its_posts_and_fails_every_time(service, tiny, tmp_p
         assert 1000 < len(read_lines(tmp_path / "out.jsonl")) < 3000
 
 
-@pytest.mark.parametrize("source", ["posts.csv", "."])
-def test_an_export_never_replaces_or_joins_its_input(machine, tiny, tmp_path, source):
+@pytest.mark.parametrize("source", ["posts.csv", ".", "*.csv"])
+def test_an_export_never_replaces_its_input(machine, tiny, tmp_path, source):
     folder = tmp_path / "corpus"
     folder.mkdir()
     before = write_posts(folder / "posts.csv", ["hello"]).read_bytes()

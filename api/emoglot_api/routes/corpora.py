@@ -1,6 +1,6 @@
 from fastapi import APIRouter
 
-from emoglot.records import Corpus
+from emoglot.records import Corpus, StoredPost
 from emoglot_api.access import Before, Body, Database, Id, IdempotencyKey, Limit, Name, Who
 from emoglot_db import corpora, reclaim
 
@@ -30,6 +30,13 @@ def list_corpora(
 def show_corpus(corpus_id: Id, who: Who, engine: Database) -> Corpus:
     with engine.begin() as db:
         return corpora.get(db, who, corpus_id)
+
+
+@router.get("/{corpus_id}/posts")
+def preview_posts(corpus_id: Id, who: Who, engine: Database, limit: Limit = 10) -> list[StoredPost]:
+    """The first posts as they were read, each cut at 2,000 characters."""
+    with engine.begin() as db:
+        return corpora.first_posts(db, who, corpus_id, limit)
 
 
 @router.delete("/{corpus_id}", status_code=204)

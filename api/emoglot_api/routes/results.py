@@ -1,3 +1,4 @@
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from starlette.background import BackgroundTask
 from emoglot.diff import compare
 from emoglot.errors import ConflictError
 from emoglot.exports import row_maker, write_export
+from emoglot.exports.provenance import full_provenance
 from emoglot.records import ACTIVE_STATES, Diff, State
 from emoglot_api.access import Database, Id, Who
 from emoglot_db import results
@@ -110,7 +112,7 @@ def stream_records(job_id: Id, who: Who, engine: Database, partial: Partial = Fa
 def show_provenance(job_id: Id, who: Who, engine: Database) -> dict[str, Any]:
     """The job's versions, model revisions and inputs."""
     found = _snapshot(engine, who, job_id, partial=True)
-    return found.provenance | {"corpus": msgspec.to_builtins(found.layout.summary)}
+    return full_provenance(found.provenance, found.layout)
 
 
 @router.get("/export", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}})
@@ -121,14 +123,20 @@ async def export_results(
     engine: Database,
     format: Literal["csv", "jsonl", "parquet", "xlsx"] = "csv",
     partial: Partial = False,
+    pseudonymise: bool = False,
 ) -> Response:
-    """The results as one file. It is written whole before the download starts."""
+    """The results as one file, written whole before the download starts.
+
+    Each pseudonymised download has a key of its own, so two do not join up.
+    """
 
     def write() -> Response:
         found = _snapshot(engine, who, job_id, partial)
         path = Path(tempfile.mkdtemp(prefix="emoglot-export-")) / f"job-{job_id}.{format}"
         try:
-            write_export(results.stream(engine, found), str(path), found.layout, found.provenance)
+            rows = results.stream(engine, found)
+            key = secrets.token_bytes(32) if pseudonymise else None
+            write_export(rows, str(path), found.layout, found.provenance, pseudonym_key=key)
             file = path.open("rb")
             size = path.stat().st_size
         finally:

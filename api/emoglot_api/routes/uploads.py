@@ -1,7 +1,6 @@
-import shutil
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -9,12 +8,14 @@ from anyio import to_thread
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import Field, create_model
 from sqlalchemy import Engine
-from starlette.datastructures import UploadFile
 
 from emoglot import settings
 from emoglot.corpus import Reader, ReadOptions
+from emoglot.corpus.inputs import Input
+from emoglot.corpus.streams import section
 from emoglot.errors import ConflictError, InputError
 from emoglot.records import MAX_UPLOAD_FILES, Upload
+from emoglot_api import forms
 from emoglot_api.access import PRINTABLE, Body, Database, Id, IdempotencyKey, Name, Who
 from emoglot_db import corpora, ingest
 from emoglot_db.tokens import OPERATOR, Caller
@@ -26,17 +27,12 @@ _fields: dict[str, Any] = dict.fromkeys(ReadOptions.__struct_fields__, (_Option,
 Options = create_model("ReadOptions", __base__=Body, **_fields)
 OptionsQuery = Annotated[Options, Query()]  # type: ignore[valid-type]
 
-# Described by hand, since FastAPI would take in a declared body before it checks the token.
-_FILES = {"type": "array", "minItems": 1, "items": {"type": "string", "format": "binary"}}
-_FORM = {"type": "object", "properties": {"file": _FILES}, "required": ["file"]}
-_BODY = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
-
 
 class Import(Body):
     paths: Annotated[list[Name], Field(min_length=1, max_length=MAX_UPLOAD_FILES)]
 
 
-@router.post("/{corpus_id}/posts", openapi_extra=_BODY)
+@router.post("/{corpus_id}/posts", openapi_extra=forms.BODY)
 async def upload_posts(
     corpus_id: Id,
     request: Request,
@@ -48,18 +44,12 @@ async def upload_posts(
     """Append the posts of one or more files, in any format that emoglot reads, or none of them."""
     await to_thread.run_sync(_check, engine, who, corpus_id)
     reading = _read_options(options)
-    if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-        raise HTTPException(415, "Send the files as a form, like `curl -F file=@posts.csv`.")
-    async with request.form(max_files=MAX_UPLOAD_FILES) as form:
-        files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
-        if not files or len(files) < len(form.multi_items()):
-            raise InputError("The form should hold only files. Options go in the query string.")
+    async with forms.files(request) as files:
 
         def store() -> Upload:
-            with tempfile.TemporaryDirectory(prefix="emoglot-upload-") as folder:
-                root = Path(folder).resolve()
-                names = [_save(file, root) for file in files]
-                return _append(engine, corpus_id, root, names, reading, key)
+            if len({file.name for file in files}) < len(files):
+                raise InputError("Two files have one name, and rows name their file. Rename one.")
+            return _append(engine, corpus_id, None, list(map(_as_input, files)), reading, key)
 
         return await to_thread.run_sync(store, limiter=request.app.state.long_requests)
 
@@ -78,10 +68,8 @@ async def import_posts(
     await to_thread.run_sync(_check, engine, who, corpus_id)
     if (root := settings.import_folder()) is None:
         raise HTTPException(403, "This server has no import folder. Upload the files instead.")
-    return await to_thread.run_sync(
-        *(_append, engine, corpus_id, root, new.paths, _read_options(options), key),
-        limiter=request.app.state.long_requests,
-    )
+    store = partial(_append, engine, corpus_id, root, new.paths, _read_options(options), key)
+    return await to_thread.run_sync(store, limiter=request.app.state.long_requests)
 
 
 def _check(engine: Engine, who: Caller, corpus_id: int) -> None:
@@ -97,31 +85,25 @@ def _read_options(options: Body) -> ReadOptions:
         raise InputError(str(error)) from None
 
 
-def _save(file: UploadFile, root: Path) -> str:
-    """Write an uploaded file below the root, under as much of its name as stays there."""
-    parts = [part for part in PurePosixPath(file.filename or "").parts if part.strip("/.")]
-    name = "/".join(parts) or "upload"
-    try:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        target = (root / name).open("xb")
-    except (OSError, ValueError):
-        raise InputError(f"The file name {name!r} is repeated or cannot be used.") from None
-    with target:
-        shutil.copyfileobj(file.file, target, 1 << 20)
-    file.file.close()
-    return name
+def _as_input(file: forms.File) -> Input:
+    """A file in the field `found` is read as one met in a folder: its refusal stops no other."""
+    file.content.fileno()  # moves a small upload from memory to a file
+    file.content.flush()
+    return Input(
+        file.name, section(file.content, 0, file.content.seek(0, 2)), file.field == "found"
+    )
 
 
 def _append(
     engine: Engine,
     corpus_id: int,
-    root: Path,
-    names: Sequence[str],
+    root: Path | None,
+    inputs: Sequence[str] | Sequence[Input],
     options: ReadOptions,
     key: str | None,
 ) -> Upload:
     with (
         ingest.appending(engine, corpus_id) as corpus,
-        Reader(names, options, first_position=corpus.size, root=root) as reader,
+        Reader(inputs, options, first_position=corpus.size, root=root) as reader,
     ):
         return corpus.append(reader, key)

@@ -1,4 +1,3 @@
-import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +6,7 @@ import click
 from emoglot.errors import InputError
 from emoglot_cli.commands.options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
+from emoglot_cli.commands.report import by_option, new_file
 
 if TYPE_CHECKING:
     from emoglot.corpus import ReadOptions
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 @read_options
 @translator_options
 @click.option(
+    "--report", metavar="OUT.html", callback=new_file(".html", ".htm"), help="Also write a report."
+)
+@by_option
+@click.option(
     "--shard-size",
     type=click.IntRange(1, 10_000),
     help="Posts that travel together. By default, a few seconds of work.",
@@ -36,6 +40,8 @@ def label(
     pipeline: str,
     language: str | None,
     options: "ReadOptions",
+    report: Path | None,
+    by: tuple[str, ...],
     shard_size: int | None,
     **translation: Any,
 ) -> None:
@@ -53,9 +59,12 @@ def label(
     from emoglot.resolve import resolve_pipeline
     from emoglot_cli.stack.access import using
 
+    if by and not report:
+        raise click.UsageError("--by goes with --report.")
     language = language and require_language(language)
     with Reader(paths, options) as reader:
-        _refuse_overwriting(paths, output)
+        if Path(output).expanduser().resolve() in {file.path for file in reader.inputs}:
+            raise InputError(f"{output} is also an input. Write the results elsewhere.")
         next(iter(reader))  # a file that cannot be read is refused before any server starts
         resolved = resolve_pipeline(pipeline, **translation)
         with using(pools=True) as stack:
@@ -65,23 +74,14 @@ def label(
 
             upload = labelling.store_posts(stack, reader)
             found = labelling.run_job(stack, upload.corpus_id, resolved, language, shard_size)
-            rows = results.stream(stack.engine, found)
+            rows, key = results.stream(stack.engine, found), pseudonym_key
             tally = write_export(
-                *(rows, output, found.layout, found.provenance),
-                format=format,
-                pseudonym_key=pseudonym_key,
+                rows, output, found.layout, found.provenance, format=format, pseudonym_key=key
             )
-    display.summarise(tally, output)
+            display.summarise(tally, output)
+            if report:
+                labelling.write_report(stack, found, report, by, key)
     if tally.statuses["failed"] == tally.total:
         raise click.ClickException("Every post failed. The column `note` says why.")
     if upload.problems:
         raise click.ClickException("\n".join(upload.problems))
-
-
-def _refuse_overwriting(paths: tuple[str, ...], output: str) -> None:
-    """An export would replace its own input, or be read as more posts the next time."""
-    target = Path(output).expanduser().resolve()
-    for given in paths:
-        for match in {given, *glob.glob(given, recursive=True)} - {"-"}:  # noqa: PTH207
-            if output != "-" and target.is_relative_to(Path(match).expanduser().resolve()):
-                raise InputError(f"{output} is also an input, or lies in one. Write it elsewhere.")

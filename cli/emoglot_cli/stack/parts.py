@@ -51,7 +51,8 @@ class Part:
         log = self.home.log(self.name)
         if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
             log.replace(log.with_suffix(".old"))
-        options = {"cwd": self.home.folder, "env": self.home.environment()} | self.options
+        options: dict[str, Any] = {"cwd": self.home.folder, "env": self.home.environment()}
+        options |= self.options
         with log.open("ab") as output:
             streams: dict[str, Any] = {"stdout": output, "stderr": subprocess.STDOUT}
             process = subprocess.Popen(

@@ -101,8 +101,10 @@ def _announce(home: Home, credentials: Credentials, flower_url: str) -> None:
     click.echo(
         f"""emoglot is up. Ctrl-C stops it.
 
-  API     {credentials.url}  (try it at {credentials.url}/docs)
-          Authorization: Bearer {credentials.token}
+  Page    {credentials.url}
+          token {credentials.token}
+  API     {credentials.url}/docs
+          the same token, as `Authorization: Bearer TOKEN`
   Flower  {flower_url}
           user emoglot, password {credentials.flower_password}
   Logs    {home.log("api").parent}

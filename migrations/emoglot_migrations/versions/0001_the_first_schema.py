@@ -57,6 +57,7 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("definition", postgresql.JSON(astext_type=sa.Text()), nullable=False),
+        sa.Column("facts", postgresql.JSON(astext_type=sa.Text()), nullable=False),
         sa.Column(
             "used_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False
         ),
@@ -125,6 +126,7 @@ def upgrade() -> None:
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("language", sa.Text(), nullable=True),
         sa.Column("translation", sa.Text(), nullable=True),
+        sa.Column("cosine", sa.REAL(), nullable=True),
         sa.PrimaryKeyConstraint("text_id", "stage_id", name=op.f("translations_pkey")),
     )
     op.create_table(
@@ -135,6 +137,7 @@ def upgrade() -> None:
         sa.Column("pipeline_id", sa.BigInteger(), nullable=False),
         sa.Column("pipeline_name", sa.Text(), nullable=False),
         sa.Column("language", sa.Text(), nullable=True),
+        sa.Column("translate_to", sa.Text(), nullable=True),
         sa.Column("translate_id", sa.BigInteger(), nullable=False),
         sa.Column("embed_id", sa.BigInteger(), nullable=False),
         sa.Column("classify_id", sa.BigInteger(), nullable=False),
@@ -143,7 +146,6 @@ def upgrade() -> None:
         sa.Column("version", sa.Text(), nullable=False),
         sa.Column("cursor", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("shard_size", sa.Integer(), nullable=True),
-        sa.Column("translates", sa.Boolean(), nullable=False),
         sa.Column(
             "seconds_per_post",
             postgresql.JSONB(astext_type=sa.Text()),

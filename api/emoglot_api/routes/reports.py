@@ -1,0 +1,107 @@
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy import Engine
+
+from emoglot.errors import InputError
+from emoglot.records import MAX_SAMPLE
+from emoglot.reports import checking, report
+from emoglot.reports.files import PAGE
+from emoglot.reports.table import Table
+from emoglot_api import forms
+from emoglot_api.access import MAX_ID, Database, Id, Name, Who
+from emoglot_db import columns, results
+from emoglot_db.results import Results
+from emoglot_db.tokens import Caller
+
+router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_TYPES = {"html": "text/html", "zip": "application/zip"}
+_REPORT: dict[int | str, dict[str, Any]] = {200: {"content": {t: {} for t in _TYPES.values()}}}
+By = Annotated[list[Name], Query(default_factory=list, description="Columns to group by.")]
+Format = Annotated[
+    Literal["html", "zip"], Query(description="The zip also has each figure as SVG, PNG and CSV.")
+]
+
+
+def _snapshot(engine: Engine, who: Caller, job_id: int) -> Results:
+    with engine.begin() as db:
+        return results.snapshot(db, who, job_id)
+
+
+def _report(table: Table, checked: Path | None, pseudonymise: bool, format: str) -> Response:
+    key = secrets.token_bytes(32) if pseudonymise else None
+    files = report.build(table, checked, key, with_figures=format == "zip")
+    content = report.zipped(files) if format == "zip" else files[PAGE]
+    return Response(content, media_type=_TYPES[format])
+
+
+@router.get("/report", response_class=Response, responses=_REPORT)
+async def make_report(
+    job_id: Id,
+    request: Request,
+    who: Who,
+    engine: Database,
+    by: By,
+    pseudonymise: bool = False,
+    format: Format = "html",
+) -> Response:
+    """A done job's report, as one page that works offline."""
+
+    def make() -> Response:
+        table = columns.job_table(engine, _snapshot(engine, who, job_id), by)
+        return _report(table, None, pseudonymise, format)
+
+    return await to_thread.run_sync(make, limiter=request.app.state.long_requests)
+
+
+@router.post("/report", response_class=Response, responses=_REPORT, openapi_extra=forms.BODY)
+async def make_checked_report(
+    job_id: Id,
+    request: Request,
+    who: Who,
+    engine: Database,
+    by: By,
+    pseudonymise: bool = False,
+    format: Format = "html",
+) -> Response:
+    """The report with corrected shares, from one file: the job's sample, with your labels."""
+    found = await to_thread.run_sync(_snapshot, engine, who, job_id)
+    async with forms.files(request) as files:
+        if len(files) > 1:
+            raise InputError("Send one file: the labelled sample.")
+        _, name, file = files[0]
+
+        def make() -> Response:
+            with tempfile.TemporaryDirectory() as folder:
+                suffix = Path(name).suffix.lower()
+                path = Path(folder, "checked" + (suffix if suffix[1:9].isalnum() else "")[:9])
+                with path.open("wb") as copy:
+                    shutil.copyfileobj(file, copy)
+                return _report(columns.job_table(engine, found, by), path, pseudonymise, format)
+
+        return await to_thread.run_sync(make, limiter=request.app.state.long_requests)
+
+
+@router.get("/sample", response_class=Response, responses={200: {"content": {XLSX: {}}}})
+async def draw_sample(
+    job_id: Id,
+    request: Request,
+    who: Who,
+    engine: Database,
+    n: Annotated[int, Query(ge=1, le=MAX_SAMPLE)] = 300,
+    seed: Annotated[int, Query(ge=0, le=MAX_ID)] = 0,
+) -> Response:
+    """A workbook of random scored posts to label, without the model's labels."""
+
+    def draw() -> Response:
+        table = columns.job_table(engine, _snapshot(engine, who, job_id), ())
+        return Response(checking.sample_sheet(table, n, seed), media_type=XLSX)
+
+    return await to_thread.run_sync(draw, limiter=request.app.state.long_requests)

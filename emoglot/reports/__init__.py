@@ -1,0 +1,1 @@
+"""What a labelled corpus feels, and how far to trust that."""

@@ -1,0 +1,72 @@
+"""What the encoder and the translator did, on a sample: a t-SNE map and translations' cosines."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from emoglot.models.embedding import Embedding
+from emoglot.reports.drawing import GREY, INK, PALETTE, Chart, canvas, colour
+from emoglot.reports.table import Diagnostics, Table
+
+MIN_POSTS = 20
+BROKEN_COSINE = 0.2
+
+
+def embedding_map(table: Table, sample: Diagnostics, names: dict[str | None, str]) -> Chart | None:
+    embeddings = [Embedding.from_bytes(data) for data in sample.embeddings]
+    if len(embeddings) < MIN_POSTS:
+        return None
+    # Two encoders' vectors share no space, so only the busiest encoder's are drawn.
+    route = Counter(embedding.route for embedding in embeddings).most_common(1)[0][0]
+    kept = [n for n, embedding in enumerate(embeddings) if embedding.route == route]
+    vectors = np.stack([embeddings[n].vectors.mean(axis=0, dtype=np.float32) for n in kept])
+    if len(np.unique(vectors, axis=0)) < MIN_POSTS or vectors.shape[1] < 2:
+        return None
+    from sklearn.manifold import TSNE
+
+    with threadpool_limits(1):  # at this size, threads only wait for each other
+        perplexity = min(30, len(kept) / 4)
+        points = TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(vectors)
+
+    positions = [sample.positions[n] for n in kept]
+    index = np.searchsorted(table.scored["position"].to_numpy(), positions)
+    rows = table.scored[index].iter_rows(named=True)
+    emotions, languages = [], []
+    for row in rows:
+        present = [(row[f"score_{n}"], e) for e, n in table.emotions.items() if row[f"has_{n}"]]
+        emotions.append(max(present)[1])
+        languages.append(names[row["language"]])
+    common = [name for name, _ in Counter(languages).most_common(len(PALETTE))]
+    felt = [emotion for emotion, _ in Counter(emotions).most_common(len(PALETTE))]
+    schemes = [
+        ("by strongest emotion", emotions, {e: colour(e, list(table.emotions)) for e in felt}),
+        ("by language", languages, dict(zip(common, PALETTE, strict=False))),
+    ]
+    figure = canvas(4.8)
+    for axes, (title, values, colours) in zip(figure.subplots(1, 2), schemes, strict=True):
+        keys = np.array([value if value in colours else "other" for value in values])
+        for key, tint in (colours | {"other": "#cbd2d9"}).items():
+            if (keys == key).any():
+                axes.scatter(*points[keys == key].T, s=12, color=tint, label=key, linewidths=0)
+        axes.set_title(title)
+        axes.set_axis_off()
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, fontsize=8.5)
+    numbers = zip((p + 1 for p in positions), *points.T.tolist(), emotions, languages, strict=True)
+    said = f"A map of {len(kept)} posts' embeddings, coloured by emotion and by language."
+    return Chart("map", said, figure, ["position", "x", "y", "emotion", "language"], list(numbers))
+
+
+def cosine_histogram(cosines: Sequence[float]) -> Chart:
+    counts, edges = np.histogram(np.clip(cosines, 0, 1), bins=20, range=(0, 1))
+    figure = canvas(2.4)
+    axes = figure.subplots()
+    axes.stairs(counts, edges, fill=True, color=PALETTE[4])
+    axes.axvline(BROKEN_COSINE, color=GREY, linestyle=":")
+    axes.set_xlabel("cosine between original and translation", color=INK)
+    axes.set_ylabel("posts", color=INK)
+    axes.set_xlim(0, 1)
+    rows = list(zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False))
+    said = f"Cosines of {len(cosines)} translations. The median is {np.median(cosines):.2f}."
+    return Chart("cosines", said, figure, ["from", "to", "posts"], rows)
