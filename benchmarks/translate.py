@@ -23,7 +23,6 @@ from emoglot import stages
 from emoglot.languages import require_language
 from emoglot.models.devices import usable_cores
 from emoglot.models.hub import fetch
-from emoglot.models.translation.ct2_engine import BUDGET_TOKENS
 from emoglot.models.translation.engine import exported
 from emoglot.resolve import resolve_pipeline
 
@@ -122,7 +121,7 @@ def stack(data: Path, size: int = 1200) -> None:
 
         label(["Das ist der erste Lauf."])  # converts the models and makes the database
         files = exported(pipeline, spec), fetch(spec.model, {}) / "tokenizer.json"
-        settings = usable_cores(), BUDGET_TOKENS
+        settings = usable_cores(), 2048
         bare = timed("-c", BARE_LOOP, *files, *settings, stdin=json.dumps(prompts))
         whole = label(lines)
     print(f"| {len(lines)} lines, start-up included | Lines/s | Ratio |\n| --- | --: | --: |")

@@ -1,6 +1,7 @@
 """Every family, on both engines, against the use that its model card shows."""
 
 import json
+import random
 import shutil
 
 import pytest
@@ -47,7 +48,7 @@ def engine_of(request, folder_of):
     def load(family, pipeline):
         if request.param == "torch":
             return TorchEngine(folder_of(family), "cpu")
-        return load_engine(pipeline, pipeline.definition.translator, "cpu", 2)
+        return load_engine(pipeline, pipeline.definition.translator, 512, "cpu", 2)
 
     return load
 
@@ -203,3 +204,15 @@ def test_half_precision_gives_the_same_translations(family, folder_of, pipeline_
     engine.model = load_seq2seq(folder_of(family), half)
     [output] = engine([request(vocabulary, "nl", "Dat is een gift.")], GREEDY)
     assert vocabulary.decode(output) == "That is a donation."
+
+
+@pytest.mark.parametrize("family", ["nllb", "t5"])
+def test_int8_output_does_not_depend_on_the_batch(family, pipeline_of):
+    pipeline = pipeline_of(family)
+    vocabulary = vocabulary_of(pipeline)
+    engine = load_engine(pipeline, pipeline.definition.translator, 512, "cpu", 1)
+    # On words in no order the model wavers, so the least change of rounding shows.
+    words, shuffle = " ".join(row[2] for row in tiny.SOUND).split(), random.Random(0)
+    texts = [" ".join(shuffle.choices(words, k=size)) for size in range(1, 60)]
+    requests = [request(vocabulary, "de", text, 5 + len(text) % 9) for text in texts]
+    assert engine(requests, GREEDY) == [engine([one], GREEDY)[0] for one in requests]

@@ -8,7 +8,7 @@ import sys
 from emoglot import EmotionClassifier
 
 POSTS = [
-    "Ich bin heute sehr traurig. Mein Hund ist gestorben 😢 #Trauer",
+    "Ich bin heute sehr traurig. Ich habe keine Freunde 😢 #Trauer",
     "Tengo mucho miedo. Faltan 3 días para el examen.",
     "This one is in English already.",
     "😡😡",
@@ -30,7 +30,7 @@ def test_label_scores_each_translation_as_it_would_an_english_post(tmp_path):
     assert [row["status"] for row in rows] == ["ok"] * 5
     assert [row["language"] for row in rows] == ["de", "es", "en", None, "zh"]
     german, spanish, *others = (row["translation"] for row in rows)
-    assert all(part in german for part in ("sad", "dog", "😢 #Trauer"))
+    assert all(part in german for part in ("sad", "friends", "😢 #Trauer"))
     assert "3" in spanish
     assert others == [None] * 3
     assert "cannot read" in rows[4]["note"]

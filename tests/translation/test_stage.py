@@ -84,7 +84,7 @@ def test_fluent_invention_is_caught_by_its_cosine(check, pipeline_of):
     pipeline = pipeline_of()
     spec = pipeline.definition.translator
     vocabulary = Vocabulary(spec.model, pipeline.paths, "en")
-    translate = Translator(spec, vocabulary, load_engine(pipeline, spec, "cpu", 1), check)
+    translate = Translator(spec, vocabulary, load_engine(pipeline, spec, 512, "cpu", 1), check)
     assert translate([("Meine Oma ist gestern gestorben.", "de"), (ANGRY, "de")]) == [
         Outcome(fault="did not mean what the original means"),
         Outcome("I am very angry today."),

@@ -37,11 +37,13 @@ class Engine(Protocol):
         """Return the new tokens of each request, in order. Unfinished ones lack the end token."""
 
 
-def load_engine(pipeline: Pipeline, spec: TranslatorSpec, device: str, cores: int) -> Engine:
+def load_engine(
+    pipeline: Pipeline, spec: TranslatorSpec, max_positions: int, device: str, cores: int
+) -> Engine:
     if device == "cpu":
         from emoglot.models.translation.ct2_engine import CT2Engine
 
-        return CT2Engine(exported(pipeline, spec), cores)
+        return CT2Engine(exported(pipeline, spec), max_positions, cores)
 
     from emoglot.models.translation.torch_engine import TorchEngine
 

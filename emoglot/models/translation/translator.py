@@ -95,7 +95,7 @@ class Translator:
         pairs = []
         outputs = self._engine(requests, search)
         for task, request, output in zip(tasks, requests, outputs, strict=True):
-            # A batch runs to its longest bound, but each sentence is held to its own.
+            # A batch may run to its longest bound, but each sentence is held to its own.
             ended = self._vocabulary.manifest.end in output[: request.max_new_tokens]
             text = self._vocabulary.decode(output).replace("\0", "") if ended else None
             pairs.append(Pair(task.language, task.text, text))
@@ -132,5 +132,5 @@ def load_translator(
         raise ModelError(f"The classifier does not know {spec.target}, the translator's target.")
     device, cores = pick_device(device), usable_cores(threads)
     vocabulary = Vocabulary(spec.model, pipeline.paths, spec.target)
-    engine = load_engine(pipeline, spec, device, cores)
+    engine = load_engine(pipeline, spec, vocabulary.manifest.max_positions, device, cores)
     return Translator(spec, vocabulary, engine, Checker(pipeline, spec, identify, device, cores))
