@@ -8,11 +8,8 @@ from sqlalchemy import Engine
 
 from emoglot import __version__, settings
 from emoglot_api import errors
-from emoglot_api.bounds import RateLimit, SizeLimit
+from emoglot_api.bounds import LONG_REQUESTS, RateLimit, SizeLimit
 from emoglot_api.routes import corpora, jobs, monitoring, page, reports, results, schedules, uploads
-
-# Uploads, exports and diffs take turns on these, so short requests always find a thread.
-LONG_REQUESTS = 6
 
 
 def create_app(engine: Engine) -> FastAPI:

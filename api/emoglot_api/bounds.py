@@ -1,9 +1,12 @@
-"""Limits on the rate and the size of requests."""
+"""Limits on the rate, the size and the concurrency of requests."""
 
 import math
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
-from fastapi import HTTPException
+from anyio import to_thread
+from fastapi import HTTPException, Request
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
@@ -12,6 +15,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_JSON_BYTES = 64 << 10
 MAX_SAMPLE_BYTES = 16 << 20
+LONG_REQUESTS = 6
+T = TypeVar("T")
+
+
+async def in_turn(request: Request, work: Callable[[], T]) -> T:
+    """Uploads, exports and reports share a few threads, so short requests always find one."""
+    return await to_thread.run_sync(work, limiter=request.app.state.long_requests)
 
 
 class RateLimit:

@@ -41,7 +41,8 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> Table:
                 db,
                 f"""SELECT position, embedding, cosine FROM posts p JOIN {TRANSLATION} t ON true
                 JOIN {output_of("embeddings", "embed")} e ON true
-                WHERE corpus_id = %(corpus_id)s AND position = ANY(%(positions)s) ORDER BY 1""",
+                WHERE corpus_id = %(corpus_id)s AND position = ANY(%(positions)s::int8[])
+                ORDER BY position""",
                 **found.keys,
                 positions=list(positions),
             )

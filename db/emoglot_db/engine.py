@@ -10,8 +10,8 @@ import sqlalchemy as sa
 
 from emoglot.errors import ServiceError
 
-# Sessions under this name hold only short transactions, so the tick may end a stalled one.
-QUEUE_SESSION = "emoglot-queue"
+# No transaction of ours waits long for its client, so the tick ends one that does.
+APPLICATION = "emoglot"
 DatabaseError = (sa.exc.DBAPIError, psycopg.Error)
 Row = sa.Row[*tuple[Any, ...]]
 
@@ -25,7 +25,7 @@ class Lock(IntEnum):
     FILES = 0x656D6F04
 
 
-def make_engine(url: str, name: str = "emoglot", pool_size: int = 5) -> sa.Engine:
+def make_engine(url: str, pool_size: int = 5) -> sa.Engine:
     """Return an engine for a `postgresql://` URL. It connects on first use."""
     try:
         parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
@@ -40,7 +40,7 @@ def make_engine(url: str, name: str = "emoglot", pool_size: int = 5) -> sa.Engin
         max_overflow=2 * pool_size,
         hide_parameters=True,
         connect_args={
-            "application_name": name,
+            "application_name": APPLICATION,
             "client_encoding": "utf8",
             "connect_timeout": 10,
             "keepalives_idle": 20,

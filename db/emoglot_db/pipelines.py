@@ -23,8 +23,9 @@ def store(db: Connection, pipeline: Pipeline) -> int:
     lock(db, Lock.FILES)
     for name, sha256 in pipeline.definition.files.items():
         if not run(db, "SELECT 1 FROM pipeline_files WHERE sha256 = :h LIMIT 1", h=sha256).first():
-            parts = _parts(pipeline.paths[name], sha256)
-            copy(db, "pipeline_files", "sha256 text, part int4, data bytea", parts)
+            # A statement a part: one long COPY would look like a frozen client's.
+            for part in _parts(pipeline.paths[name], sha256):
+                copy(db, "pipeline_files", "sha256 text, part int4, data bytea", [part])
     definition, known = map(msgspec.json.encode, (pipeline.definition, facts(pipeline)))
     pipeline_id: int = run(
         db,

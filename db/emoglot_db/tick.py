@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from emoglot.pipeline import STAGES, Stage
 from emoglot_db import corpora, deaths, heartbeats, jobs
-from emoglot_db.engine import QUEUE_SESSION, Row, run
+from emoglot_db.engine import APPLICATION, Row, run
 
 MAX_SHARD_POSTS = 4_000
 LOST_SECONDS = 5
@@ -21,7 +21,7 @@ class _Cut(NamedTuple):
 
 
 # By whether the job translates. A translator needs longer shards to batch sentences by length.
-_CUTS = {False: _Cut(3, 128, 1_000_000), True: _Cut(10, 16, 30_000)}
+_CUTS = {False: _Cut(3, 128, 1_000_000), True: _Cut(20, 16, 30_000)}
 
 
 class Message(NamedTuple):
@@ -31,13 +31,14 @@ class Message(NamedTuple):
 
 
 def end_stalled_sessions(db: Connection) -> None:
-    """A frozen worker inside COPY outlasts every Postgres timeout, and keeps its locks."""
+    """A frozen process inside COPY outlasts every Postgres timeout, and keeps its locks."""
     run(
         db,
         """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
         WHERE datname = current_database() AND usename = current_user AND application_name = :name
-        AND wait_event_type = 'Client' AND xact_start < now() - make_interval(secs => :seconds)""",
-        name=QUEUE_SESSION,
+        AND wait_event = 'ClientRead' AND xact_start IS NOT NULL
+        AND state_change < now() - make_interval(secs => :seconds)""",
+        name=APPLICATION,
         seconds=STALLED_SECONDS,
     )
 

@@ -74,15 +74,18 @@ class Rows:
             *([post.extra.get(name) for post in posts] for name in self._extras),
         ]
 
+    def records(self, batch: Sequence[Labelled]) -> list[dict[str, Any]]:
+        """Return each post's row as JSON lines has it."""
+        rows = zip(*self.columns(batch), strict=True)
+        return [dict(zip(self.names, row, strict=True)) for row in rows]
+
 
 def row_maker(
     layout: Layout, *, pseudonym_key: bytes | None = None
 ) -> Callable[[Labelled], dict[str, Any]]:
     """Return a function that gives a post's row as JSON lines has it."""
     rows = Rows(layout, pseudonym_key)
-    return lambda row: {
-        name: cell for name, (cell,) in zip(rows.names, rows.columns([row]), strict=True)
-    }
+    return lambda row: rows.records([row])[0]
 
 
 def _apart(fields: list[Field], others: list[Field], prefix: str) -> list[Field]:

@@ -77,13 +77,13 @@ def _save_int8(spec: Any, config: Any, folder: Path) -> None:
     spec.config.layer_norm_epsilon = getattr(config, "layer_norm_eps", 1e-12)
     spec.register_vocabulary([str(index) for index in range(config.vocab_size)])  # we pass ids
 
-    visit_spec(spec, _quantise)
+    visit_spec(spec, quantise)
     spec.validate()
     folder.mkdir()
     spec.save(str(folder))
 
 
-def _quantise(layer: Any, name: str, weight: Any) -> None:
+def quantise(layer: Any, name: str, weight: Any) -> None:
     if not name.endswith("/weight"):
         return
     quantised, scales = torch.empty(weight.shape, dtype=torch.int8), []

@@ -34,6 +34,7 @@ class Prepared(msgspec.Struct):
     note: str | None = None
     language: str | None = None
     translation: str | None = None
+    cosine: float | None = None  # between a post and its translation, for reports
 
 
 def load_prepare(
@@ -111,7 +112,7 @@ class Prepare:
 
     def _translated(self, guess: Guess, outcome: "Outcome") -> Prepared:
         if outcome.text is not None:
-            return Prepared("ok", None, guess.reported, outcome.text)
+            return Prepared("ok", None, guess.reported, outcome.text, outcome.cosine)
         if outcome.lacking:
             return self._as_written(guess, "The translator cannot read this post's language.")
         if outcome.fault is None:  # there were no words

@@ -11,7 +11,6 @@ from emoglot.reports.drawing import GREY, INK, PALETTE, Chart, canvas, colour
 from emoglot.reports.table import Diagnostics, Table
 
 MIN_POSTS = 20
-BROKEN_COSINE = 0.2
 
 
 def embedding_map(table: Table, sample: Diagnostics, names: dict[str | None, str]) -> Chart | None:
@@ -58,12 +57,12 @@ def embedding_map(table: Table, sample: Diagnostics, names: dict[str | None, str
     return Chart("map", said, figure, ["position", "x", "y", "emotion", "language"], list(numbers))
 
 
-def cosine_histogram(cosines: Sequence[float]) -> Chart:
+def cosine_histogram(cosines: Sequence[float], least: float) -> Chart:
     counts, edges = np.histogram(np.clip(cosines, 0, 1), bins=20, range=(0, 1))
     figure = canvas(2.4)
     axes = figure.subplots()
     axes.stairs(counts, edges, fill=True, color=PALETTE[4])
-    axes.axvline(BROKEN_COSINE, color=GREY, linestyle=":")
+    axes.axvline(least, color=GREY, linestyle=":")
     axes.set_xlabel("cosine between original and translation", color=INK)
     axes.set_ylabel("posts", color=INK)
     axes.set_xlim(0, 1)

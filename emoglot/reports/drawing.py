@@ -82,6 +82,10 @@ class Chart:
     rows: Sequence[Sequence[object]]
 
     def image(self, format: str) -> bytes:
+        if layout := self.figure.get_layout_engine():
+            # Left in place, it would have every save draw the figure twice.
+            layout.execute(self.figure)
+            self.figure.set_layout_engine(None)
         file = io.BytesIO()
         self.figure.savefig(file, format=format, dpi=200, metadata={"Date": None})
         return file.getvalue()

@@ -102,7 +102,8 @@ def build(
                 charts.append(figures.pairs(whole, both))
             charts.append(sample and diagnostics.embedding_map(table, sample, names))
             if cosines:
-                charts.append(diagnostics.cosine_histogram([cosine for cosine, _ in cosines]))
+                least = table.provenance["pipeline"]["translator"]["min_cosine"]
+                charts.append(diagnostics.cosine_histogram([c for c, _ in cosines], least))
         drawn = {chart.name: chart for chart in charts if chart}
         files = {f"{name}.csv": chart.numbers() for name, chart in drawn.items()}
         for format in ("svg", "png") if with_figures else ("svg",):

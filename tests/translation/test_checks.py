@@ -42,7 +42,7 @@ def test_repetition_and_length_are_judged_against_the_source(source, translation
 
 def test_copy_and_change_of_meaning_are_caught(check):
     outputs = ["I never want to see you again.", SOURCE, "The museum opens its new wing in May."]
-    assert check([Pair("es", SOURCE, output) for output in outputs]) == [
+    assert [fault for fault, _ in check([Pair("es", SOURCE, output) for output in outputs])] == [
         None,
         "was still in the original language",
         "did not mean what the original means",
@@ -52,4 +52,4 @@ def test_copy_and_change_of_meaning_are_caught(check):
 def test_meaning_is_not_judged_in_a_language_that_the_encoder_lacks(check):
     source, translation = "Ina jin tsoron karnuka sosai", "I am very afraid of dogs"
     assert check.cosines([source], [translation])[0] < 0.3
-    assert check([Pair("ha", source, translation)]) == [None]
+    assert check([Pair("ha", source, translation)]) == [(None, None)]

@@ -87,7 +87,7 @@ def test_fluent_invention_is_caught_by_its_cosine(check, pipeline_of):
     translate = Translator(spec, vocabulary, load_engine(pipeline, spec, 512, "cpu", 1), check)
     assert translate([("Meine Oma ist gestern gestorben.", "de"), (ANGRY, "de")]) == [
         Outcome(fault="did not mean what the original means"),
-        Outcome("I am very angry today."),
+        Outcome("I am very angry today.", cosine=pytest.approx(0.95, abs=0.05)),
     ]
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from sqlalchemy import Connection, Engine
 
 from emoglot import settings
-from emoglot_db.engine import QUEUE_SESSION, DatabaseError, describe, is_outage, make_engine
+from emoglot_db.engine import DatabaseError, describe, is_outage, make_engine
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 @cache
 def engine() -> Engine:
-    return make_engine(settings.required("EMOGLOT_DATABASE_URL"), QUEUE_SESSION, pool_size=2)
+    return make_engine(settings.required("EMOGLOT_DATABASE_URL"), pool_size=2)
 
 
 def transact(action: Callable[[Connection], T]) -> T:

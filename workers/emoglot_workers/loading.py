@@ -45,10 +45,7 @@ def load(shard: Shard) -> Compute:
 
     def translate(rows: Sequence[tuple[Any, Any]]) -> list[tuple[Any, ...]]:
         sources = [stages.Source(text, given or hint, given is not None) for text, hint in rows]
-        return [
-            (p.status, p.note, p.language, p.translation, getattr(p, "cosine", None))
-            for p in stage(sources)
-        ]
+        return [astuple(prepared) for prepared in stage(sources)]
 
     return translate
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import Engine
 
 from emoglot.errors import InputError
 from emoglot.records import MAX_SAMPLE
@@ -15,9 +14,9 @@ from emoglot.reports.files import PAGE
 from emoglot.reports.table import Table
 from emoglot_api import forms
 from emoglot_api.access import MAX_ID, Database, Id, Name, Who
-from emoglot_db import columns, results
-from emoglot_db.results import Results
-from emoglot_db.tokens import Caller
+from emoglot_api.bounds import in_turn
+from emoglot_api.routes.results import snapshot
+from emoglot_db import columns
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
 
@@ -28,11 +27,6 @@ By = Annotated[list[Name], Query(default_factory=list, description="Columns to g
 Format = Annotated[
     Literal["html", "zip"], Query(description="The zip also has each figure as SVG, PNG and CSV.")
 ]
-
-
-def _snapshot(engine: Engine, who: Caller, job_id: int) -> Results:
-    with engine.begin() as db:
-        return results.snapshot(db, who, job_id)
 
 
 def _report(table: Table, checked: Path | None, pseudonymise: bool, format: str) -> Response:
@@ -55,10 +49,10 @@ async def make_report(
     """A done job's report, as one page that works offline."""
 
     def make() -> Response:
-        table = columns.job_table(engine, _snapshot(engine, who, job_id), by)
+        table = columns.job_table(engine, snapshot(engine, who, job_id), by)
         return _report(table, None, pseudonymise, format)
 
-    return await to_thread.run_sync(make, limiter=request.app.state.long_requests)
+    return await in_turn(request, make)
 
 
 @router.post("/report", response_class=Response, responses=_REPORT, openapi_extra=forms.BODY)
@@ -72,7 +66,7 @@ async def make_checked_report(
     format: Format = "html",
 ) -> Response:
     """The report with corrected shares, from one file: the job's sample, with your labels."""
-    found = await to_thread.run_sync(_snapshot, engine, who, job_id)
+    found = await to_thread.run_sync(snapshot, engine, who, job_id)
     async with forms.files(request) as files:
         if len(files) > 1:
             raise InputError("Send one file: the labelled sample.")
@@ -86,7 +80,7 @@ async def make_checked_report(
                     shutil.copyfileobj(file, copy)
                 return _report(columns.job_table(engine, found, by), path, pseudonymise, format)
 
-        return await to_thread.run_sync(make, limiter=request.app.state.long_requests)
+        return await in_turn(request, make)
 
 
 @router.get("/sample", response_class=Response, responses={200: {"content": {XLSX: {}}}})
@@ -101,7 +95,7 @@ async def draw_sample(
     """A workbook of random scored posts to label, without the model's labels."""
 
     def draw() -> Response:
-        table = columns.job_table(engine, _snapshot(engine, who, job_id), ())
+        table = columns.job_table(engine, snapshot(engine, who, job_id), ())
         return Response(checking.sample_sheet(table, n, seed), media_type=XLSX)
 
-    return await to_thread.run_sync(draw, limiter=request.app.state.long_requests)
+    return await in_turn(request, draw)

@@ -1,14 +1,13 @@
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, StreamingResponse
 from sqlalchemy import Engine
@@ -16,10 +15,13 @@ from starlette.background import BackgroundTask
 
 from emoglot.diff import compare
 from emoglot.errors import ConflictError
-from emoglot.exports import row_maker, write_export
+from emoglot.exports import write_export
+from emoglot.exports.layout import Rows
 from emoglot.exports.provenance import full_provenance
+from emoglot.posts import Labelled
 from emoglot.records import ACTIVE_STATES, Diff, State
 from emoglot_api.access import Database, Id, Who
+from emoglot_api.bounds import in_turn
 from emoglot_db import results
 from emoglot_db.results import Results
 from emoglot_db.tokens import Caller
@@ -42,7 +44,7 @@ class Page:
     next: int | None
 
 
-def _snapshot(engine: Engine, who: Caller, job_id: int, partial: bool) -> Results:
+def snapshot(engine: Engine, who: Caller, job_id: int, partial: bool = True) -> Results:
     with engine.begin() as db:
         found = results.snapshot(db, who, job_id)
     if found.state != "done" and not partial:
@@ -57,14 +59,17 @@ def _headers(found: Results) -> dict[str, str]:
     return {"Emoglot-State": found.state, "Emoglot-Rows": str(found.finished)}
 
 
-def _lines(found: Results, rows: Iterable[object], *heading: object) -> StreamingResponse:
-    def chunks(remaining: Iterator[object]) -> Iterator[bytes]:
-        encoder = msgspec.json.Encoder()
-        while chunk := encoder.encode_lines(islice(remaining, 1000)):
-            yield chunk
+def _lines(
+    engine: Engine, found: Results, convert: Callable[[list[Labelled]], list[Any]], *heading: object
+) -> StreamingResponse:
+    def chunks() -> Iterator[bytes]:
+        encoder, rows = msgspec.json.Encoder(), results.stream(engine, found)
+        yield encoder.encode_lines(heading)
+        while batch := list(islice(rows, 1000)):
+            yield encoder.encode_lines(convert(batch))
 
     headers = _headers(found) | {"Emoglot-Lines": str(len(heading) + found.finished)}
-    return StreamingResponse(chunks(chain(heading, rows)), media_type=LINES, headers=headers)
+    return StreamingResponse(chunks(), media_type=LINES, headers=headers)
 
 
 @router.get("/results", response_model=Page)
@@ -87,31 +92,29 @@ def page_results(
                 break
     start += len(rows)
     end = found.posts if active else max((stop for _, stop in found.spans), default=0)
-    page = Page(
-        found.state, list(map(row_maker(found.layout), rows)), start if start < end else None
-    )
+    page = Page(found.state, Rows(found.layout).records(rows), start if start < end else None)
     return Response(msgspec.json.encode(page), media_type="application/json")
 
 
 @router.get("/results/stream", response_class=StreamingResponse, responses=_LINES_RESPONSE)
 def stream_results(job_id: Id, who: Who, engine: Database, partial: Partial = False) -> Response:
     """Every finished row in order, as JSON lines. The header `Emoglot-Rows` says how many."""
-    found = _snapshot(engine, who, job_id, partial)
-    return _lines(found, map(row_maker(found.layout), results.stream(engine, found)))
+    found = snapshot(engine, who, job_id, partial)
+    return _lines(engine, found, Rows(found.layout).records)
 
 
 @router.get("/records", response_class=StreamingResponse, responses=_LINES_RESPONSE)
 def stream_records(job_id: Id, who: Who, engine: Database, partial: Partial = False) -> Response:
     """What `emoglot export` writes from: a line of layout and provenance, then compact rows."""
-    found = _snapshot(engine, who, job_id, partial)
+    found = snapshot(engine, who, job_id, partial)
     heading = {"layout": found.layout, "provenance": found.provenance}
-    return _lines(found, results.stream(engine, found), heading)
+    return _lines(engine, found, list, heading)
 
 
 @router.get("/provenance")
 def show_provenance(job_id: Id, who: Who, engine: Database) -> dict[str, Any]:
     """The job's versions, model revisions and inputs."""
-    found = _snapshot(engine, who, job_id, partial=True)
+    found = snapshot(engine, who, job_id)
     return full_provenance(found.provenance, found.layout)
 
 
@@ -131,7 +134,7 @@ async def export_results(
     """
 
     def write() -> Response:
-        found = _snapshot(engine, who, job_id, partial)
+        found = snapshot(engine, who, job_id, partial)
         path = Path(tempfile.mkdtemp(prefix="emoglot-export-")) / f"job-{job_id}.{format}"
         try:
             rows = results.stream(engine, found)
@@ -152,7 +155,7 @@ async def export_results(
             background=BackgroundTask(file.close),
         )
 
-    return await to_thread.run_sync(write, limiter=request.app.state.long_requests)
+    return await in_turn(request, write)
 
 
 @router.get("/diff/{other_id}")
@@ -160,7 +163,7 @@ async def diff_jobs(job_id: Id, other_id: Id, request: Request, who: Who, engine
     """How the labels moved from this job to another on the same corpus."""
 
     def diff() -> Diff:
-        before, after = (_snapshot(engine, who, n, partial=True) for n in (job_id, other_id))
+        before, after = (snapshot(engine, who, n) for n in (job_id, other_id))
         if before.keys["corpus_id"] != after.keys["corpus_id"]:
             raise ConflictError(f"Jobs {job_id} and {other_id} labelled different corpora.")
         if {before.state, after.state} != {"done"}:
@@ -170,4 +173,4 @@ async def diff_jobs(job_id: Id, other_id: Id, request: Request, who: Who, engine
             *(results.stream(engine, after), after.layout.labels),
         )
 
-    return await to_thread.run_sync(diff, limiter=request.app.state.long_requests)
+    return await in_turn(request, diff)

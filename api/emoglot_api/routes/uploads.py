@@ -17,6 +17,7 @@ from emoglot.errors import ConflictError, InputError
 from emoglot.records import MAX_UPLOAD_FILES, Upload
 from emoglot_api import forms
 from emoglot_api.access import PRINTABLE, Body, Database, Id, IdempotencyKey, Name, Who
+from emoglot_api.bounds import in_turn
 from emoglot_db import corpora, ingest
 from emoglot_db.tokens import OPERATOR, Caller
 
@@ -51,7 +52,7 @@ async def upload_posts(
                 raise InputError("Two files have one name, and rows name their file. Rename one.")
             return _append(engine, corpus_id, None, list(map(_as_input, files)), reading, key)
 
-        return await to_thread.run_sync(store, limiter=request.app.state.long_requests)
+        return await in_turn(request, store)
 
 
 @router.post("/{corpus_id}/imports")
@@ -69,7 +70,7 @@ async def import_posts(
     if (root := settings.import_folder()) is None:
         raise HTTPException(403, "This server has no import folder. Upload the files instead.")
     store = partial(_append, engine, corpus_id, root, new.paths, _read_options(options), key)
-    return await to_thread.run_sync(store, limiter=request.app.state.long_requests)
+    return await in_turn(request, store)
 
 
 def _check(engine: Engine, who: Caller, corpus_id: int) -> None:

@@ -40,6 +40,11 @@ class Pair(NamedTuple):
     translation: str | None  # None if the translator did not finish within its bound
 
 
+class Finding(NamedTuple):
+    fault: str | None  # what is wrong with a translation, in words
+    cosine: float | None  # None where the two were not compared
+
+
 class Checker:
     def __init__(
         self,
@@ -57,8 +62,7 @@ class Checker:
             route = Route(EncoderSpec(COMPARER, "mean", max_tokens=128), TrainedHeadSpec())
             self._encoder = Encoder(pipeline, route, device, cores)
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[str | None]:
-        """Return what is wrong with each translation, in words, or None."""
+    def __call__(self, pairs: Sequence[Pair]) -> list[Finding]:
         faults = [fault_of_form(pair.source, pair.translation) for pair in pairs]
         outputs = [pair.translation or "" for pair in pairs]
         target = macrolanguage(self._spec.target)
@@ -73,11 +77,12 @@ class Checker:
             for index, pair in enumerate(pairs)
             if self._encoder and not faults[index] and pair.language in COMPARED
         ]
-        cosines = self.cosines([pairs[i].source for i in compared], [outputs[i] for i in compared])
-        for index, cosine in zip(compared, cosines, strict=True):
+        found = self.cosines([pairs[i].source for i in compared], [outputs[i] for i in compared])
+        cosines = dict(zip(compared, found, strict=True))
+        for index, cosine in cosines.items():
             if cosine < self._spec.min_cosine:
                 faults[index] = "did not mean what the original means"
-        return faults
+        return [Finding(fault, cosines.get(index)) for index, fault in enumerate(faults)]
 
     def cosines(self, sources: list[str], translations: list[str]) -> list[float]:
         if not (self._encoder and sources):

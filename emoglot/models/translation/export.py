@@ -6,7 +6,7 @@ import torch
 from ctranslate2.converters import transformers as loaders
 from ctranslate2.specs.model_spec import visit_spec
 
-from emoglot.models.export import _quantise
+from emoglot.models.export import quantise
 from emoglot.models.translation.torch_engine import load_seq2seq
 
 
@@ -34,7 +34,7 @@ def export_translator(target: Path, source: str) -> None:
     spec.config.unk_token = spec.config.bos_token = str(config.pad_token_id)
     spec.config.decoder_start_token = str(model.generation_config.decoder_start_token_id)
     spec.config.layer_norm_epsilon = getattr(config, "layer_norm_epsilon", 1e-5)
-    visit_spec(spec, _quantise)
+    visit_spec(spec, quantise)
     spec.validate()
     spec.optimize()  # stores a shared word table once
     spec.save(str(target))

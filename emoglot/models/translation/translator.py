@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     text: str | None = None
     fault: str | None = None  # completes "The translation ..."
     lacking: bool = False  # the translator cannot read this language or script
+    cosine: float | None = None  # the lowest of its sentences'
 
 
 class _Task(NamedTuple):
@@ -100,8 +101,8 @@ class Translator:
             text = self._vocabulary.decode(output).replace("\0", "") if ended else None
             pairs.append(Pair(task.language, task.text, text))
         return [
-            Outcome(fault=fault) if fault else Outcome(pair.translation)
-            for pair, fault in zip(pairs, self._check(pairs), strict=True)
+            Outcome(fault=fault) if fault else Outcome(pair.translation, cosine=cosine)
+            for pair, (fault, cosine) in zip(pairs, self._check(pairs), strict=True)
         ]
 
     def _assemble(self, parts: list[sentences.Sentence], tasks: list[_Task] | None) -> Outcome:
@@ -113,7 +114,8 @@ class Translator:
             if outcome.text is None:
                 return outcome
             translations[task.text] = outcome.text
-        return Outcome(sentences.join(parts, translations))
+        cosines = (cosine for task in tasks if (cosine := self._done[task].cosine) is not None)
+        return Outcome(sentences.join(parts, translations), cosine=min(cosines, default=None))
 
 
 def load_translator(
