@@ -17,7 +17,8 @@ from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
 
 POLL_SECONDS = 0.15
-STUCK_SECONDS = 180
+START_SECONDS = 20
+STUCK_SECONDS = 120
 
 
 def store_posts(stack: Stack, reader: Reader) -> Upload:
@@ -46,14 +47,15 @@ def run_job(
     job = stack.transact(poll)
     if job.finished:
         display.say(f"{job.finished:,} of {job.posts:,} posts are labelled already.")
-    moving_at = time.monotonic()
+    started_at = moving_at = time.monotonic()
     with display.progress() as show:
         while job.active:
-            show(display.describe(job))
+            starting = stack.home and job.waiting and time.monotonic() - started_at < START_SECONDS
+            show("Starting the workers" if starting else display.describe(job))
             time.sleep(POLL_SECONDS)
             job = stack.transact(poll)
             if job.waiting in (None, progress.QUEUED):
-                moving_at = time.monotonic()
+                started_at = moving_at = time.monotonic()
             elif stack.home and time.monotonic() - moving_at > STUCK_SECONDS:
                 logs = stack.home.log("embed").parent
                 raise ServiceError(f"The job cannot go on: {job.waiting}. See the logs in {logs}.")
