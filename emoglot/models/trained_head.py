@@ -7,7 +7,7 @@ every language that the settings do not list.
     intensity.weight, intensity.bias  (labels, 3, width), optional: levels 1 to 3
     bag.<language>.<field of Bag>     optional, for any of the languages
     vocabulary                        with bags: the encoder's tokens in lower case, a line each
-    blend                             (1 + languages, 3, labels), with bags: the factor of the
+    blend                             (1 + languages, 3, labels), optional: the factor of the
                                       layers' logit, the factor of the bag's, and a bias
     thresholds                        (1 + languages, labels), as scores; not under softmax
 """
@@ -88,7 +88,7 @@ class TrainedHead:
         self, features: Floats, embeddings: Sequence[Embedding], rows: NDArray[np.int64]
     ) -> Floats:
         logits: Floats = self._linear(features)
-        if not self.bags:
+        if "blend" not in self.tensors:
             return logits
         factor, bag_factor, bias = self.tensors["blend"][rows].transpose(1, 0, 2)
         logits = factor * logits + bias

@@ -19,6 +19,7 @@ from emoglot_cli.main import main
 from tests.models.tiny import tiny_model
 from tests.training.files import WORDS, filler, graded_rows, named_rows, write_csv
 
+RUSSIAN = ("возмутительно", "противно", "страшно", "радостно", "грустно", "неожиданно")
 OWN = ("--labels", ",".join(WORDS))
 QUICK = ("--max-tokens", 64, "--batch-size", 32, *OWN)
 
@@ -123,9 +124,9 @@ def test_default_recipe_builds_a_pipeline_from_a_data_folder(tmp_path, encoder):
         for label in rng.choices(LABELS, k=120):
             level = rng.randint(1, 3)
             marks = {own: (own == label) * (level if "_b" in part else 1) for own in LABELS}
-            rows.append({"text": f"{filler(rng)} {label}", **marks})
+            rows.append({"text": f"{filler(rng)} это было {RUSSIAN[LABELS.index(label)]}", **marks})
         (tmp_path / "brighter" / part).mkdir(parents=True)
-        write_csv(tmp_path / "brighter" / part / "eng.csv", rows)
+        write_csv(tmp_path / "brighter" / part / "rus.csv", rows)
     files = {"goemotions/labels.txt": "joy\nneutral\n"}
     files |= {f"goemotions/{part}.tsv": "so glad\t0\ta\na cup\t1\tb\n" for part in ("train", "dev")}
     references = ["deu", "spa", "fra", "hin", "ind", "ita", "por-BR", "ron", "rus", "ukr"]
@@ -138,8 +139,8 @@ def test_default_recipe_builds_a_pipeline_from_a_data_folder(tmp_path, encoder):
         (tmp_path / name).write_text(content)
 
     emoglot(*command, "--passes", 2, "--max-tokens", 32)
-    dev = tmp_path / "brighter/track_b/dev/eng.csv"
-    report = scores(tmp_path / "out", dev, "--language", "en")
+    dev = tmp_path / "brighter/track_b/dev/rus.csv"
+    report = scores(tmp_path / "out", dev, "--language", "ru")
     assert report["overall"]["macro_f1"]["value"] > 0.8
     assert report["overall"]["mean_pearson"]["value"] > 0.5
 

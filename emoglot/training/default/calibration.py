@@ -16,6 +16,7 @@ _SHRINKAGE = 3.0
 # without a bag, the blend goes only this far from the common one.
 _OWN_SHARE = 0.5
 _THRESHOLDS = np.arange(0.10, 0.61, 0.01)
+_MARGIN = 0.01
 _PLAIN_ALARMS = 0.07  # of dev statements, to stay under a tenth of others
 
 
@@ -102,9 +103,7 @@ def _best_thresholds(scores: Array, levels: Array) -> Array:
 
 
 def _sparing(thresholds: Array, plain_scores: Array) -> Array:
-    """Raise the lowest thresholds until few enough plain statements get an emotion."""
-    for floor in _THRESHOLDS:
-        raised = np.maximum(thresholds, floor)
-        if (plain_scores >= raised).any(axis=1).sum() <= round(_PLAIN_ALARMS * len(plain_scores)):
-            break
-    return np.asarray(raised)
+    """Raise thresholds until only the hardest few plain statements get an emotion."""
+    hardest_first = np.argsort((thresholds - plain_scores).min(axis=1))
+    spared = plain_scores[hardest_first[int(_PLAIN_ALARMS * len(plain_scores)) :]]
+    return np.asarray(np.maximum(thresholds, spared.max(axis=0, initial=0) + _MARGIN))

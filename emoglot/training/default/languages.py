@@ -8,16 +8,14 @@ _FLUENT = (
 FLUENT = frozenset(_FLUENT.split())
 
 # A language with a bag -> the sources that it is fitted on. Short posts in the dialects of the
-# Maghreb are often identified as plain Arabic.
+# Maghreb are often identified as plain Arabic. English, German and Spanish have none: on dev it
+# gained nothing there, and lost on posts from other sources.
 BAG_SOURCES = {
     "af": ("afr",),
     "am": ("amh",),
     "ar": ("arq", "ary"),
     "arq": ("arq",),
     "ary": ("ary",),
-    "de": ("deu",),
-    "en": ("eng",),
-    "es": ("esp",),
     "ha": ("hau",),
     "hi": ("hin",),
     "ig": ("ibo",),
