@@ -18,7 +18,7 @@ from emoglot_cli.stack.home import Home
 FROZEN_SECONDS = 4
 MAX_LOG_BYTES = 10 << 20
 # `read` returns when the keeper's end of the pipe closes, which even `kill -9` brings about.
-_GUARD = 'read _; kill -s "$2" "$1" && [ "$2" != KILL ] && sleep 2; kill -s KILL -- "-$1"'
+_GUARD = 'read _; kill -s "$2" "$1"; kill -s TERM -- "-$1"; sleep 1; kill -s KILL -- "-$1"'
 
 
 @dataclass
@@ -74,6 +74,11 @@ class Part:
         with suppress(subprocess.TimeoutExpired):
             process.wait(30)
         with suppress(ProcessLookupError, PermissionError):
+            # A pool has a helper that outlives SIGTERM, to remove its semaphores from /dev/shm.
+            os.killpg(process.pid, signal.SIGTERM)
+            deadline = time.monotonic() + 1
+            while _members({process.pid}) and time.monotonic() < deadline:
+                time.sleep(0.01)
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         guard.kill()
@@ -97,12 +102,19 @@ class Thaw:
         if time.monotonic() - self._checked_at < FROZEN_SECONDS:
             return
         self._checked_at = time.monotonic()
-        groups = {part.pid for part in parts}
-        stopped = set()
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                if os.getpgid(process.pid) in groups and process.status() == psutil.STATUS_STOPPED:
-                    stopped.add(process)
-                    if process in self._stopped:
-                        process.kill()
+        members = _members({part.pid for part in parts})
+        stopped = {process for process, status in members if status == psutil.STATUS_STOPPED}
+        for process in stopped & self._stopped:
+            with suppress(psutil.Error):
+                process.kill()
         self._stopped = stopped
+
+
+def _members(groups: set[int | None]) -> list[tuple[psutil.Process, str]]:
+    """Return the living processes of these process groups, with their statuses."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if os.getpgid(process.pid) in groups and (status := process.status()) != "zombie":
+                found.append((process, str(status)))
+    return found
