@@ -74,7 +74,7 @@ def over_time(whole: Group, line: Timeline) -> Chart:
         axes.fill_between(middles, shares[1], shares[2], color=tint, alpha=0.2, linewidth=0)
         axes.plot(middles, shares[0], color=tint, marker=".", markersize=3, linewidth=1.4)
         if line.periods:
-            spans = date2num([[period.start, period.stop] for period in line.periods])
+            spans = np.array([date2num([period.start, period.stop]) for period in line.periods])
             fixed = [period.shares[emotion] for period in line.periods]
             values = [share.value for share in fixed]
             axes.errorbar(spans.mean(1), values, _bars(fixed), fmt="D", ms=3, c=INK, lw=1)
