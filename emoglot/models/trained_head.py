@@ -87,17 +87,17 @@ class TrainedHead:
     def _window_logits(
         self, features: Floats, embeddings: Sequence[Embedding], rows: NDArray[np.int64]
     ) -> Floats:
-        logits: Floats = self._linear(features)
+        logits = self._linear(features)
         if "blend" not in self.tensors:
             return logits
         factor, bag_factor, bias = self.tensors["blend"][rows].transpose(1, 0, 2)
-        logits = factor * logits + bias
+        blended: Floats = factor * logits + bias
         parts = [part for e in embeddings for part in _window_tokens(e)]
         for row in self.bags.keys() & set(rows.tolist()):
             own = np.flatnonzero(rows == row)
             texts = [spell(parts[index], self.vocabulary) for index in own]
-            logits[own] += bag_factor[own] * self.bags[row](texts)
-        return logits
+            blended[own] += bag_factor[own] * self.bags[row](texts)
+        return blended
 
 
 def _window_tokens(embedding: Embedding) -> Sequence[NDArray[np.int32]]:
