@@ -2,16 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal
 
+import msgspec
 import numpy as np
 
+from emoglot.errors import InputError
 from emoglot.evaluation.metrics import Array
 from emoglot.evaluation.report import Group, Report, score_groups
+from emoglot.facts import Quality
 from emoglot.pipeline import Pipeline
 from emoglot.posts import Labelled
 from emoglot.training.labelled import Dataset
 from emoglot.training.overlap import seen_by
+
+# A smaller group is too uncertain to quote, and is often another language's stray posts.
+RECORDED_POSTS = 500
 
 
 def evaluate(
@@ -57,3 +64,21 @@ def evaluate(
         seen_in_training=None if seen is None else int(seen.sum()),
         unseen=together(~seen) if seen is not None and seen.any() and not seen.all() else None,
     )
+
+
+def record_quality(report: Report, source: str, target: Path) -> None:
+    """Write the languages' scores where reports find them."""
+    if (report.seen_in_training or 0) > report.overall.posts / 20:
+        raise InputError("Over 5% of these posts were in training, so their scores are not kept.")
+    languages = {
+        code: msgspec.structs.asdict(group.macro_f1)
+        for code, group in report.groups.items()
+        if group.macro_f1 and group.posts >= RECORDED_POSTS and code != "unknown"
+    }
+    if not languages:
+        raise InputError(f"No language has {RECORDED_POSTS} posts, so no score is kept.")
+    quality = Quality(report.fingerprint, source, languages)
+    try:
+        target.write_bytes(msgspec.json.format(msgspec.json.encode(quality)) + b"\n")
+    except OSError as error:
+        raise InputError(f"{target} cannot be written: {error.strerror}.") from None

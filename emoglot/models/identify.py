@@ -1,13 +1,13 @@
 """Which language a post is in: naive Bayes over byte n-grams, with priors and a platform's hint."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emoglot.languages import macrolanguage
+from emoglot.languages import covers, macrolanguage
 from emoglot.models.identify_features import count_ngrams, words
 from emoglot.models.identify_table import COST_STEPS, load_table
 
@@ -29,6 +29,7 @@ _HINT_ODDS = 3.0
 # number, makes a probability of 0.9 right about nine times in ten.
 _TEMPERATURE = 0.6
 _LIKELY, _CONFIDENT, _CONFIDENT_BYTES = 0.4, 0.995, 25
+_SURELY_UNKNOWN = 0.98
 _MIN_NGRAMS_A_BYTE = 0.42  # a known script gives over 0.8, and one that the table lacks a third
 _BATCH = 256
 
@@ -38,7 +39,7 @@ class Guess(NamedTuple):
 
     language: str | None
     likely: bool = False  # enough to report it
-    confident: bool = False  # enough to refuse the post for it
+    confident: bool = False  # enough to refuse the post, if the language is not a known one
 
     @property
     def reported(self) -> str | None:
@@ -46,11 +47,16 @@ class Guess(NamedTuple):
 
 
 class Identifier:
-    def __init__(self) -> None:
+    """`known` is what the classifier reads. A post can be surely outside those languages while
+    it is unsure which of the others it is in, as with Xhosa and Zulu.
+    """
+
+    def __init__(self, known: Collection[str] | None = None) -> None:
         self._table = load_table()
         names, self._first_columns = np.unique(self._table.languages, return_index=True)
         self.languages: list[str] = names.tolist()
         self._priors = np.array([_PRIORS.get(code, 0) for code in self.languages], np.float32)
+        self._unknown = np.array([bool(known and not covers(known, c)) for c in self.languages])
         # Platforms do not tell varieties apart: a hint of Arabic also speaks for Moroccan Arabic.
         self._hinted: dict[str | None, list[int]] = {}
         for index, code in enumerate(self.languages):
@@ -72,12 +78,14 @@ class Identifier:
         for row, hint in enumerate(hints):
             for index in self._hinted.get(hint, ()):
                 odds[row, index] += _HINT_ODDS
-        shares = 1 / np.exp(odds - odds.max(axis=1, keepdims=True)).sum(axis=1)
+        relative = np.exp(odds - odds.max(axis=1, keepdims=True))
+        shares = 1 / relative.sum(axis=1)
+        unknown = relative[:, self._unknown].sum(axis=1) * shares
+        sure = (shares >= _CONFIDENT) | (unknown >= _SURELY_UNKNOWN)
+        found = zip(odds.argmax(axis=1).tolist(), shares.tolist(), sure.tolist(), strict=True)
         return [
-            self._decide(best, share, len(text), hint) if known else Guess(hint, likely=True)
-            for best, share, text, hint, known in zip(
-                odds.argmax(axis=1).tolist(), shares.tolist(), encoded, hints, evidence, strict=True
-            )
+            self._decide(*best, len(text), hint) if recognised else Guess(hint, likely=True)
+            for best, text, hint, recognised in zip(found, encoded, hints, evidence, strict=True)
         ]
 
     def _log_likelihoods(self, texts: list[bytes]) -> tuple[NDArray[np.float32], list[bool]]:
@@ -97,9 +105,9 @@ class Identifier:
         lengths = np.array([max(len(text) - 2, 1) for text in texts])
         return scores, (by_text(np.expm1(weights)) >= _MIN_NGRAMS_A_BYTE * lengths).tolist()
 
-    def _decide(self, best: int, share: float, length: int, hint: str | None) -> Guess:
+    def _decide(self, best: int, share: float, sure: bool, length: int, hint: str | None) -> Guess:
         language = self.languages[best]
-        confident = share >= _CONFIDENT and length >= _CONFIDENT_BYTES
+        confident = sure and length >= _CONFIDENT_BYTES
         if hint is None or best in self._hinted.get(hint, ()):
             return Guess(language, share >= _LIKELY or hint is not None, confident)
         # A language or a spelling that the table lacks (Yiddish, Hindi in Latin letters) looks

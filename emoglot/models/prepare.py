@@ -41,8 +41,8 @@ def load_prepare(
     pipeline: Pipeline, device: str = "auto", threads: int | None = None
 ) -> Callable[[Sequence[Source]], list[Prepared]]:
     """Return the stage, as a function that gives one result a source, in order."""
-    identify = Identifier()
     definition = pipeline.definition
+    identify = Identifier(definition.languages)
     if definition.translator is None:
         return Prepare(identify, definition.languages)
 

@@ -94,7 +94,7 @@ class Checked:
 def read_checked(path: Path, table: Table) -> Checked:
     emotions = tuple(table.emotions)[:-1]
     options = ReadOptions(text_column="text", id_column="position")
-    marks = read_labelled([path], options, LabelOptions(emotions))
+    marks = read_labelled([path], options, LabelOptions(emotions), may_lack_labels=True)
     advice = "Give the file that `emoglot sample` drew from these results, with your marks."
     if marks.left_out.keys() - {"unlabelled"}:
         raise InputError(f"{path.name} has rows that cannot be read, or have no text. {advice}")

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from emoglot.corpus import Reader, ReadOptions
 from emoglot.errors import InputError
-from emoglot.posts import Post
+from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Post
 
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 UNKNOWN = -1
 
 _LABEL_COLUMNS = ("label", "labels", "emotion", "emotions")
-_NO_EMOTION = {"neutral", "none"}
-_LEVELS = {"": UNKNOWN, "false": 0, "true": 1, "no": 0, "yes": 1, "0": 0, "1": 1, "2": 2, "3": 3}
+_LEVELS = {"": UNKNOWN, "false": 0, "true": 1, "no": 0, "yes": 1, "x": 1}
+_LEVELS |= {str(level): level for level in range(4)}
 
 
 class LabelOptions(msgspec.Struct, frozen=True):
@@ -53,7 +53,11 @@ class Dataset:
 
 
 def read_labelled(
-    paths: Sequence[str | Path], options: ReadOptions, label_options: LabelOptions
+    paths: Sequence[str | Path],
+    options: ReadOptions,
+    label_options: LabelOptions,
+    *,
+    may_lack_labels: bool = False,
 ) -> Dataset:
     """Read the files as one dataset. Posts that cannot be used are counted in `left_out`."""
     with Reader(paths, options) as reader:
@@ -67,12 +71,12 @@ def read_labelled(
     wanted = [_fold(label) for label in label_options.labels]
     marks = [_marks(post, label_options.column, wanted or EMOTIONS, renames) for post in posts]
     found = {name for given, _ in marks for name, level in given.items() if level > 0}
-    wanted = wanted or sorted(found - _NO_EMOTION)
+    wanted = wanted or sorted(found - NEUTRAL_LABELS)
 
     kept, levels, mixed = [], [], []
     for post, (given, unnamed) in zip(posts, marks, strict=True):
         row = [given.get(label, unnamed) for label in wanted]
-        others = given.keys() - wanted - _NO_EMOTION
+        others = given.keys() - wanted - NEUTRAL_LABELS
         if others and max(row, default=0) <= 0:
             left_out[f"labelled {min(others)}"] += 1
         elif max(row, default=0) == UNKNOWN:
@@ -81,7 +85,7 @@ def read_labelled(
             kept.append(post)
             levels.append(row)
             mixed.append(bool(others))
-    if not found & set(wanted):
+    if not found & set(wanted) and not may_lack_labels:
         raise InputError(
             f"No post has any of the labels {', '.join(wanted or EMOTIONS)}. The files' labels "
             f"are: {', '.join(sorted(found)[:30]) or 'none'}. Rename them with --label-map OLD=NEW."
@@ -123,7 +127,7 @@ def _marks(
             if (label := renames.get(name, name)) in labels:
                 levels[label] = max(levels.get(label, UNKNOWN), _level(value, name, post))
         if levels:
-            return levels, UNKNOWN
+            return _ticked(levels, cells, post), UNKNOWN
     for name in [_fold(column)] if column else _LABEL_COLUMNS:
         if name in cells:
             value = cells[name]
@@ -135,6 +139,17 @@ def _marks(
         f"{', '.join(post.extra) or 'none'}. Name the column of label names with --label-column, "
         "or a column for each label with --labels."
     )
+
+
+def _ticked(levels: dict[str, int], cells: Mapping[str, Any], post: Post) -> dict[str, int]:
+    """With a column for neutral, a labeller ticks only what is there: the row's blanks are 0."""
+    if NEUTRAL not in cells or _fold(cells[NEUTRAL]) not in _LEVELS:
+        return levels
+    felt = any(level > 0 for label, level in levels.items() if label != NEUTRAL)
+    neutral = _LEVELS[_fold(cells[NEUTRAL])] > 0
+    if felt and neutral:
+        raise InputError(f"{post.source} marks the post {post.id} as {NEUTRAL} and as not.")
+    return {label: max(0, level) for label, level in levels.items()} if felt or neutral else levels
 
 
 def _level(value: Any, column: str, post: Post) -> int:

@@ -64,3 +64,10 @@ load_translate(resolve_pipeline())
 print(*{"torch", "transformers", "ctranslate2", "scipy", "py3langid"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_post_that_is_either_of_two_unknown_languages_is_refused():
+    post = "Abantwana bayadlala ngaphandle, kodwa mina ndifuna ukuhamba ekhaya namhlanje"
+    known = ["en", "sw", "rw"]
+    assert not Identifier()([post])[0].confident
+    assert Prepare(Identifier(known), known)([Source(post)])[0].status == "unsupported_language"

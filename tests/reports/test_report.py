@@ -1,6 +1,7 @@
 import base64
 import csv
 import io
+import json
 import random
 import re
 from datetime import UTC, datetime, timedelta
@@ -13,11 +14,14 @@ from click.testing import CliRunner
 from emoglot.corpus import ReadOptions, Summary
 from emoglot.corpus.summary import Column
 from emoglot.exports import Layout, write_export
+from emoglot.facts import facts
 from emoglot.posts import Labelled, Post
 from emoglot.reports import shares
 from emoglot.reports.from_export import export_table
+from emoglot.resolve import resolve_pipeline
 from emoglot.training.labelled import LabelOptions, read_labelled
 from emoglot_cli.main import main
+from tests.models.tiny import tiny_pipeline
 
 LABELS = ("anger", "joy")
 LAYOUT = Layout(LABELS, True, False, Summary(extras=[Column("topic"), Column("real name")]))
@@ -247,3 +251,18 @@ def test_another_corpuss_sample_is_refused(tmp_path):
     assert "another text" in run(
         "report", path, "--checked", checked, "-o", tmp_path / "r.html", status=1
     )
+
+
+def test_a_recorded_measurement_counts_only_for_the_pipeline_that_was_measured(tmp_path):
+    folder = tiny_pipeline(tmp_path / "tiny")
+    rows = [f"post {n},{'de' if n % 10 else 'fr'},{n % 2}" for n in range(600)]
+    (tmp_path / "gold.csv").write_text("\n".join(["text,language,joy", *rows]))
+    options = "--pipeline", folder, "--record", "ours", "--json"
+    printed = run("evaluate", tmp_path / "gold.csv", *options)
+    measured = json.loads(printed)["groups"]["de"]["macro_f1"]
+    assert facts(resolve_pipeline(folder))["quality"]["languages"] == {"de": measured}
+    assert facts(resolve_pipeline(tiny_pipeline(folder, head_seed=1)))["quality"] is None
+
+
+def test_the_default_models_recorded_quality_is_current():
+    assert facts(resolve_pipeline())["quality"]["languages"].keys() >= {"en", "es", "sw"}

@@ -1,21 +1,18 @@
 """`emoglot evaluate`: score a pipeline on labelled files."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 import msgspec
-from tqdm import tqdm
 
-from emoglot import EmotionClassifier
 from emoglot.corpus import ReadOptions
 from emoglot.errors import InputError
-from emoglot.evaluation import run
-from emoglot.evaluation.tables import render
-from emoglot.resolve import resolve_pipeline
-from emoglot.training.labelled import LabelOptions, read_labelled
 from emoglot_cli.commands.label_options import label_options
 from emoglot_cli.commands.options import read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
+
+if TYPE_CHECKING:
+    from emoglot.training.labelled import LabelOptions
 
 
 @click.command()
@@ -23,6 +20,11 @@ from emoglot_cli.commands.pipeline_options import language_option, translator_op
 @click.option("--pipeline", "name", default="default", help="A preset, a folder or a hub model.")
 @click.option("--by", type=click.Choice(["language", "file"]), default="language", help="Rows.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every score's interval.")
+@click.option(
+    "--record",
+    metavar="SOURCE",
+    help="Keep each language's score with the pipeline, for reports. SOURCE names these posts.",
+)
 @click.option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
 @language_option
 @translator_options
@@ -33,10 +35,11 @@ def evaluate(
     name: str,
     by: Literal["language", "file"],
     as_json: bool,
+    record: str | None,
     device: str,
     language: str | None,
     options: ReadOptions,
-    labelling: LabelOptions,
+    labelling: "LabelOptions",
     **translation: Any,
 ) -> None:
     """Score a pipeline on labelled posts: F1, and Pearson's r for intensities.
@@ -45,7 +48,19 @@ def evaluate(
     Example:
       emoglot evaluate labelled.csv --label-map happiness=joy
     """
+    from tqdm import tqdm
+
+    from emoglot import EmotionClassifier
+    from emoglot.evaluation import run
+    from emoglot.evaluation.tables import render
+    from emoglot.facts import quality_path
+    from emoglot.resolve import resolve_pipeline
+    from emoglot.training.labelled import read_labelled
+
     pipeline = resolve_pipeline(name, **translation)
+    target = quality_path(pipeline)
+    if record and (by != "language" or target is None):
+        raise InputError("--record keeps scores by language, in a folder from `emoglot train`.")
     own = pipeline.definition.labels
     if foreign := [label for label in labelling.labels if label not in own]:
         raise InputError(f"{name} has no label {foreign[0]}. Its labels are: {', '.join(own)}.")
@@ -56,3 +71,5 @@ def evaluate(
     shown = tqdm(results, "scoring", len(dataset.posts), unit=" posts", leave=False, disable=None)
     report = run.evaluate(pipeline, dataset, shown, by)
     click.echo(msgspec.json.format(msgspec.json.encode(report)) if as_json else render(report))
+    if record and target:
+        run.record_quality(report, record, target)

@@ -6,8 +6,6 @@ from typing import Any
 
 import click
 
-from emoglot.training.labelled import LabelOptions, read_label_map
-
 
 def label_options(command: Callable[..., None]) -> Callable[..., None]:
     """Hand the command `labelling: LabelOptions`."""
@@ -26,6 +24,8 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @functools.wraps(command)
     def wrapped(labels: str, label_column: str | None, label_map: list[str], **rest: Any) -> None:
+        from emoglot.training.labelled import LabelOptions, read_label_map
+
         names = tuple(dict.fromkeys(name.strip() for name in labels.split(",") if name.strip()))
         command(labelling=LabelOptions(names, label_column, read_label_map(label_map)), **rest)
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from msgspec.structs import asdict, replace
 
 from emoglot.corpus import ReadOptions
-from emoglot.evaluation.tables import counted
-from emoglot.languages import require_language
-from emoglot.training.labelled import Dataset, LabelOptions, read_labelled
 from emoglot.training.settings import XLM_EMO_LABELS, DefaultSettings, UbdSettings, XlmEmoSettings
 from emoglot_cli.commands.label_options import label_options
 from emoglot_cli.commands.options import read_options
+
+if TYPE_CHECKING:
+    from emoglot.training.labelled import Dataset, LabelOptions
 
 _COUNT = click.IntRange(min=1)
 # A setting's name -> its type and help. Its default is the recipe's.
@@ -83,7 +83,7 @@ def ubd(
     output: Path,
     device: str,
     options: ReadOptions,
-    labelling: LabelOptions,
+    labelling: "LabelOptions",
     **settings: Any,
 ) -> None:
     """Any number of labels a post, with intensities if the files have them.
@@ -111,7 +111,7 @@ def xlm_emo(
     output: Path,
     device: str,
     options: ReadOptions,
-    labelling: LabelOptions,
+    labelling: "LabelOptions",
     hold_out: str | None,
     **settings: Any,
 ) -> None:
@@ -121,6 +121,8 @@ def xlm_emo(
     Example:
       emoglot train xlm-emo en.csv es.jsonl --label-map happy=joy --hold-out es -o my-pipeline
     """
+    from emoglot.languages import require_language
+
     chosen = XlmEmoSettings(hold_out=hold_out and require_language(hold_out), **settings)
     posts = _read(paths, options, replace(labelling, labels=labelling.labels or XLM_EMO_LABELS))
 
@@ -146,7 +148,10 @@ def default(data: Path, output: Path, device: str, **settings: Any) -> None:
     _done(output)
 
 
-def _read(paths: list[str], options: ReadOptions, labelling: LabelOptions) -> Dataset:
+def _read(paths: list[str], options: ReadOptions, labelling: "LabelOptions") -> "Dataset":
+    from emoglot.evaluation.tables import counted
+    from emoglot.training.labelled import read_labelled
+
     posts = read_labelled(paths, options, labelling)
     found = dict(zip(posts.labels, (posts.levels > 0).sum(axis=0).tolist(), strict=True))
     click.echo(f"Read {len(posts.posts):,} posts: {counted(found)}.", err=True)
