@@ -2,7 +2,7 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: install demo test lint check-install
+.PHONY: install demo test lint check-install bench
 
 install: .venv/installed
 
@@ -26,6 +26,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# DATA is the folder of public corpora that docs/training.md describes.
+bench: install
+	@test -n "$(DATA)" || { echo "Name the data folder: make bench DATA=..." >&2; exit 1; }
+	$(BIN)/python benchmarks/label.py $(DATA)
+	$(BIN)/python benchmarks/service.py
 
 check-install: install
 	scripts/check-install $(BIN)/python

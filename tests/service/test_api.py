@@ -179,10 +179,11 @@ def test_submit_and_export_give_what_label_gives(service, tiny, tmp_path):
     write_posts(folder / "a.csv", ["line\u2028separator", "=1+1", "", *sentences(50, "same")])
     (folder / "b.jsonl").write_text('{"text": "hola amigo", "likes": 3, "user": "añ"}\n')
     (folder / "settings.json").write_text('{"theme": "dark"}')
-    job_id, _ = service.run("submit", folder, "--pipeline", "tiny")
+    job_id, err = service.run("submit", folder, "--pipeline", "tiny", status=1)
+    assert "settings.json has no text column" in err
     assert re.fullmatch(r"\d+\n", job_id)
     service.run("export", job_id, "--wait", "-o", tmp_path / "served.csv")
-    service.run("label", folder, "--pipeline", tiny, "-o", tmp_path / "labelled.csv")
+    service.run("label", folder, "--pipeline", tiny, "-o", tmp_path / "labelled.csv", status=1)
     with service.http(service.credentials.token) as http:
         downloaded = http.get(f"/v1/jobs/{int(job_id)}/export").content
     assert downloaded == (tmp_path / "served.csv").read_bytes()

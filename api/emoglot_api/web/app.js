@@ -87,9 +87,8 @@ function signOut() {
   corpusNames.clear();
   chosenFiles = [];
   draftCorpus = report = null;
-  for (const id of ["jobs", "schedules", "preview", "notes", "upload-status"]) $(id).replaceChildren();
+  for (const id of ["jobs", "schedules", "preview", "notes", "upload-status", "report-holder"]) $(id).replaceChildren();
   for (const id of ["signed-in", "sign-out", "report", "start", "reading"]) $(id).hidden = true;
-  $("report-frame").srcdoc = "";
   $("sign-in").hidden = false;
   $("token").focus();
 }
@@ -264,7 +263,11 @@ async function showReport(id, files) {
   report = { id, html: await response.text() };
   $("report-heading").textContent = `Report on job ${id}`;
   $("report").hidden = false;
-  $("report-frame").srcdoc = report.html;
+  // A new frame each time: Chromium leaves one blank that was loaded while it was hidden.
+  const frame = Object.assign(document.createElement("iframe"), { id: "report-frame", title: "The report" });
+  frame.sandbox = "allow-downloads";
+  frame.srcdoc = report.html;
+  $("report-holder").replaceChildren(frame);
   $("report-heading").focus();
   $("report").scrollIntoView();
 }
