@@ -146,14 +146,14 @@ def _cell(row: Labelled, column: str) -> str:
 
 
 def _strongest(table: Table) -> dict[str, list[tuple[float, int]]]:
-    """Several times as many as are shown, since some will prove to be near copies."""
+    """Far more than are shown, since some will prove to be near copies."""
     return {
         emotion: table.scored.lazy()
         .filter(pl.col(f"has_{n}"))
         .group_by("text_key")
         .agg(pl.col(f"score_{n}").max().alias("score"), pl.col("position").min())
         .sort("score", "position", descending=[True, False])
-        .head(8 * EXAMPLES)
+        .head(30 * EXAMPLES)
         .select("score", "position")
         .collect()
         .rows()
@@ -163,14 +163,15 @@ def _strongest(table: Table) -> dict[str, list[tuple[float, int]]]:
 
 
 def _distinct(found: list[tuple[float, int]], rows: dict[int, Labelled]) -> list[Example]:
-    """Posts that differ only in mentions, links, numbers or a leading RT are repeats."""
-    examples: dict[tuple[str, ...], Example] = {}
+    """Posts that share most of their words, mentions, links and numbers aside, are repeats."""
+    kept: list[tuple[set[str], Example]] = []
     for score, position in found:
-        words = rows[position].post.text[:2000].casefold().removeprefix("rt ").split()
-        plain = (word for word in words if not word.startswith(("@", "http", "link_")))
-        gist = tuple(filter(None, ("".join(filter(str.isalpha, word)) for word in plain)))
-        examples.setdefault(gist[:12] or tuple(words), Example(rows[position], score))
-    return list(examples.values())[:EXAMPLES]
+        written = rows[position].post.text[:2000].casefold().split()
+        plain = (word for word in written if not word.startswith(("@", "http", "link_")))
+        words = {"".join(filter(str.isalpha, word)) for word in plain} - {"", "rt"} or set(written)
+        if all(len(words & other) < 0.6 * len(words | other) for other, _ in kept):
+            kept.append((words, Example(rows[position], score)))
+    return [example for _, example in kept[:EXAMPLES]]
 
 
 def _unscored(table: Table) -> list[tuple[str, int, int]]:
