@@ -1,5 +1,7 @@
 """A random sample for the user to label, and what their labels say about the model."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
@@ -20,6 +22,7 @@ from emoglot.training.labelled import LabelOptions, read_labelled
 
 MIN_CHECKED = 20
 _CELL_CHARS = 16_000  # Excel's cell holds 32,767 units, and an emoji takes two
+_DECORATION = re.compile(r"[.,]00?$|[.,\s'](?=\d{3})")  # as in 1,714 and 1714.0
 _PROMPT = (
     "Put 1 under each emotion that the writer expresses, or under neutral if there is none. "
     "Work from the top and skip no post, however hard. You may stop early."
@@ -105,16 +108,16 @@ def read_checked(path: Path, table: Table) -> Checked:
             f"{path.name} has {len(marks.posts)} labelled posts, and {MIN_CHECKED} are needed. "
             f"Put 1 under each emotion of a post, or under {NEUTRAL}."
         )
-    numbers = [post.id.removesuffix(".0") for post in marks.posts]
+    numbers = [_DECORATION.sub("", post.id) for post in marks.posts]
     positions = [int(number) - 1 if number.isdecimal() else -1 for number in numbers]
-    if len(set(positions)) < len(positions):
-        raise InputError(f"{path.name} holds a post twice. {advice}")
     scored = table.scored["position"].cast(pl.Int64).to_numpy()
     if (
         not all(0 <= p < len(table.frame) for p in positions)
         or not np.isin(positions, scored).all()
     ):
         raise InputError(f"{path.name} has positions that are no scored post's. {advice}")
+    if len(set(positions)) < len(positions):
+        raise InputError(f"{path.name} holds a post twice. {advice}")
     for number, post, row in zip(numbers, marks.posts, table.rows(positions), strict=True):
         if _gist(post.text) != _gist(row.post.text):
             raise InputError(f"{path.name} has another text at position {number}. {advice}")
@@ -129,4 +132,4 @@ def _with_neutral(present: NDArray[np.bool_]) -> Sequence[NDArray[np.float64]]:
 
 def _gist(text: str) -> str:
     """Enough of a text to know it by, whatever a spreadsheet does to spaces and signs."""
-    return "".join(filter(str.isalpha, text[:2000]))[:100].casefold()
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text[:2000])))[:100].casefold()

@@ -30,21 +30,18 @@ def export_table(path: Path, by: Sequence[str]) -> Table:
     names = source.collect_schema().names()
     if missing := [name for name in _RESULTS if name not in names]:
         raise InputError(f"{path} is not an export of emoglot's: it has no column {missing[0]}.")
-    after = names[names.index("emotions") + 1 :]
-    scores = list(
-        takewhile(lambda n: n not in _AFTER_SCORES and not n.endswith("_intensity"), after)
-    )
-    labels = tuple(provenance.get("pipeline", {}).get("labels", scores))
-    if not scores or len(labels) != len(scores):
-        raise InputError(f"{path} has lost some of the score columns that follow `emotions`.")
-    results = {*scores, *(f"{label}_intensity" for label in labels), "translation", "created_at"}
-    others = [name for name in after if name not in results]
+    labels, scores = _score_columns(names, provenance)
+    if not scores:
+        raise InputError(f"{path} has lost its score columns, which should follow `emotions`.")
+    results = {*_RESULTS, *scores, "translation", "created_at"}
+    others = [name for name in names if name not in results and not _is_intensity(name)]
     groupings = match_groupings(by, others)
 
     source = source.with_row_index("position")
     emotions = pl.col("emotions")
     if source.collect_schema()["emotions"] == pl.String:
         emotions = emotions.fill_null("").str.split("|")
+    emotions = emotions.list.eval(pl.element().str.strip_chars().str.to_lowercase())
     created_at = pl.col("created_at") if "created_at" in names else pl.lit(None, pl.String)
     if source.select(created_at).collect_schema().dtypes()[0] == pl.String:
         created_at = created_at.str.to_datetime("%+", time_unit="us", time_zone="UTC")
@@ -52,11 +49,18 @@ def export_table(path: Path, by: Sequence[str]) -> Table:
         frame = source.select(
             "position",
             pl.col("text").fill_null("").hash().alias("text_key"),
-            "status",
+            pl.col("status").str.to_lowercase(),
             "language",
             created_at.alias("created_at"),
-            *(emotions.list.contains(label).alias(f"has_{n}") for n, label in enumerate(labels)),
-            *(_column(name).cast(pl.Float32).alias(f"score_{n}") for n, name in enumerate(scores)),
+            emotions.list.set_difference(["", *map(str.lower, labels)]).list.first().alias("stray"),
+            *(
+                emotions.list.contains(label.lower()).alias(f"has_{n}")
+                for n, label in enumerate(labels)
+            ),
+            *(
+                _column(name).cast(pl.Float32, strict=False).alias(f"score_{n}")
+                for n, name in enumerate(scores)
+            ),
             *(_column(name).cast(pl.String).alias(f"by_{n}") for n, name in enumerate(groupings)),
         ).collect(engine="streaming")
     except pl.exceptions.PolarsError as error:
@@ -64,6 +68,14 @@ def export_table(path: Path, by: Sequence[str]) -> Table:
         raise InputError(f"{path} cannot be read as an export: {cause}") from None
     if not frame["status"].is_in(STATUSES).fill_null(False).all():
         raise InputError(f"{path} has rows whose status is none of {', '.join(STATUSES)}.")
+    if stray := frame.drop_in_place("stray").drop_nulls().first():
+        raise InputError(f"{path} has the emotion {stray!r}, but no score column for it.")
+    sound = pl.all_horizontal(pl.col(f"score_{n}").is_between(0, 1) for n in range(len(scores)))
+    if len(bad := frame.filter((pl.col("status") == "ok") & ~sound.fill_null(False))):
+        raise InputError(
+            f"Post {bad['position'][0] + 1} of {path} lacks a score from 0 to 1 under one of "
+            f"{', '.join(scores)}."
+        )
     if provenance.get("rows") != len(frame):  # filtered since, or with no provenance
         provenance.pop("job", None)
         provenance["edited"] = "rows" in provenance
@@ -83,6 +95,23 @@ def export_table(path: Path, by: Sequence[str]) -> Table:
         return [found[position] for position in positions]
 
     return Table(frame, labels, groupings, provenance, rows)
+
+
+def _is_intensity(name: str) -> bool:
+    return name.casefold().endswith(("_intensity", " intensity"))
+
+
+def _score_columns(
+    names: list[str], provenance: dict[str, Any]
+) -> tuple[tuple[str, ...], list[str]]:
+    """Return the labels and their columns: by name if the provenance has them, else by place."""
+    if labels := provenance.get("pipeline", {}).get("labels"):
+        known = {name.casefold(): name for name in names}
+        found = [known.get(f"score_{k}") or known.get(k) for k in map(str.casefold, labels)]
+        return tuple(labels), [name for name in found if name] if all(found) else []
+    after = names[names.index("emotions") + 1 :]
+    scores = list(takewhile(lambda n: n not in _AFTER_SCORES and not _is_intensity(n), after))
+    return tuple(name.lower() for name in scores), scores
 
 
 def _column(name: str) -> pl.Expr:
@@ -121,9 +150,12 @@ def _read_anyhow(path: Path) -> pl.DataFrame:
     columns: dict[str, list[Any]] = {"id": [p.id for p in posts], "text": [p.text for p in posts]}
     for extra in reader.summary.extras:
         cells = (post.extra.get(extra.name) for post in posts)
-        if extra.name == "emotions":
+        name = (
+            extra.name.lower() if extra.name.lower() in (*_RESULTS, *_AFTER_SCORES) else extra.name
+        )
+        if name == "emotions":
             cells = ("|".join(cell) if isinstance(cell, list) else cell for cell in cells)
-        columns[extra.name] = [_with_point(as_text(cell)) for cell in cells]
+        columns[name] = [_as_written(as_text(cell)) for cell in cells]
     own = {
         "created_at": msgspec.to_builtins([post.created_at for post in posts]),
         "author": [post.author for post in posts],
@@ -132,6 +164,8 @@ def _read_anyhow(path: Path) -> pl.DataFrame:
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
 
 
-def _with_point(cell: str | None) -> str | None:
-    """A spreadsheet saves scores with its locale's decimal comma."""
-    return cell.replace(",", ".") if cell and _DECIMAL_COMMA.fullmatch(cell) else cell or None
+def _as_written(cell: str | None) -> str | None:
+    """Undo what saving adds: padding, R's NA for an empty cell, and a locale's decimal comma."""
+    if (cell := (cell or "").strip()) in ("", "NA"):
+        return None
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell

@@ -5,6 +5,7 @@ import json
 import random
 import re
 from datetime import UTC, datetime, timedelta
+from unicodedata import normalize
 from xml.etree import ElementTree
 
 import openpyxl
@@ -123,6 +124,8 @@ def test_an_export_saved_again_by_a_spreadsheet_gives_the_same_numbers(tmp_path)
     rows = list(csv.reader(io.StringIO(path.read_text())))
     for row in rows[1:]:
         row[6:8] = (score.replace(".", ",") for score in row[6:8])
+    rows[0] = [name.replace("_i", " i").title() for name in rows[0]]
+    rows[-1][6:8] = "NA", "NA"
     with path.open("w", encoding="utf-16", newline="") as file:
         csv.writer(file, delimiter=";").writerows(rows)
     assert numbers(report(path), "time") == expected
@@ -266,3 +269,26 @@ def test_a_recorded_measurement_counts_only_for_the_pipeline_that_was_measured(t
 
 def test_the_default_models_recorded_quality_is_current():
     assert facts(resolve_pipeline())["quality"]["languages"].keys() >= {"en", "es", "sw"}
+
+
+def test_a_sample_saved_as_a_localised_csv_gives_the_same_shares(tmp_path):
+    rows = [labelled(n, 0.8 if n % 4 == 0 else 0.1, 0.1, f"qué día {n}") for n in range(2000)]
+    path, sample = export(tmp_path / "a.csv", rows), tmp_path / "check.xlsx"
+    run("sample", path, "-n", 50, "-o", sample)
+    header, *marked = openpyxl.load_workbook(tick(sample, truly)).active.values
+    with sample.with_suffix(".csv").open("w", newline="") as file:
+        saved = [(f"{n:,}".replace(",", "."), i, normalize("NFD", t), *m) for n, i, t, *m in marked]
+        csv.writer(file, delimiter=";").writerows([header, *saved])
+    expected = numbers(report(path, "--checked", sample), "shares")
+    assert numbers(report(path, "--checked", file.name), "shares") == expected
+
+
+def test_a_scored_row_without_a_score_is_refused(tmp_path):
+    path = export(tmp_path / "a.csv")
+    path.write_text(path.read_text().replace(",0.99,", ",NaN,", 1))
+    assert "Post 1 of" in run("report", path, "-o", tmp_path / "r.html", status=1)
+
+
+def test_an_export_that_lost_a_score_column_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,status,note,language,emotions,joy\n1,grr,ok,,,anger,0")
+    assert "'anger'" in run("report", tmp_path / "a.csv", "-o", tmp_path / "r.html", status=1)
