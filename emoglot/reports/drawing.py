@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from emoglot.corpus.platforms.export import escape_formula
+from emoglot.posts import NEUTRAL
 
 WIDTH_INCHES = 9
 INK, GREY = "#1f2933", "#7b8794"
@@ -55,9 +56,9 @@ def style() -> Iterator[None]:
 
 
 def colour(emotion: str, emotions: Sequence[str]) -> str:
-    if emotion == "neutral":
+    if emotion == NEUTRAL:
         return GREY
-    if set(emotions) - {"neutral"} <= _USUAL.keys():
+    if set(emotions) - {NEUTRAL} <= _USUAL.keys():
         return _USUAL[emotion]
     return PALETTE[emotions.index(emotion) % len(PALETTE)]
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from emoglot.posts import NEUTRAL
 from emoglot.reports.checking import Verdict
 from emoglot.reports.drawing import GREY, INK, Chart, canvas, colour, percent
 from emoglot.reports.intervals import Share
@@ -140,7 +141,7 @@ def _short(value: str) -> str:
 
 
 def pairs(whole: Group, both: dict[tuple[str, str], int]) -> Chart:
-    shown = [emotion for emotion in panels(whole) if emotion != "neutral"]
+    shown = [emotion for emotion in panels(whole) if emotion != NEUTRAL]
     parts = {(a, b): n / both[a, a] for (a, b), n in both.items() if a != b and both[a, a]}
     cells = np.array([[parts.get((a, b), np.nan) for b in shown] for a in shown])
     figure = canvas(0.9 + 0.4 * len(shown))

@@ -1,16 +1,11 @@
 """Each part of the service by itself, against `EMOGLOT_DATABASE_URL` and `EMOGLOT_REDIS_URL`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from emoglot import settings
 from emoglot.errors import ServiceError
+from emoglot.pipeline import STAGES, Stage
 
-if TYPE_CHECKING:
-    from emoglot.pipeline import Stage
-
-STAGE_NAMES = ("translate", "embed", "classify")
 host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
 )
@@ -23,13 +18,13 @@ def _require_servers() -> None:
 
 
 @click.command()
-@click.argument("stage", type=click.Choice(STAGE_NAMES))
+@click.argument("stage", type=click.Choice(STAGES))
 @click.option("--device", default=settings.device, help="auto (the default), cpu, cuda:N or mps.")
 @click.option("--processes", type=click.IntRange(1), help="By default 1 on a GPU, and 2 on CPUs.")
 @click.option(
     "--threads", type=click.IntRange(1), help="A process's. By default they fill the cores."
 )
-def worker(stage: "Stage", device: str, processes: int | None, threads: int | None) -> None:
+def worker(stage: Stage, device: str, processes: int | None, threads: int | None) -> None:
     """Run one stage's worker pool.
 
     \b
@@ -108,7 +103,7 @@ def flower(host: str, port: int) -> None:
 
 
 @click.command()
-@click.argument("role", type=click.Choice([*STAGE_NAMES, "dispatcher", "beat"]))
+@click.argument("role", type=click.Choice([*STAGES, "dispatcher", "beat"]))
 def health(role: str) -> None:
     """Fail unless a part on this machine has a recent heartbeat.
 
