@@ -14,7 +14,7 @@ from emoglot import stages
 from emoglot.corpus.cleaning import cell_text, clean_value
 from emoglot.corpus.summary import Summary
 from emoglot.errors import InputError
-from emoglot.exports import Layout, row_maker
+from emoglot.exports import Layout, Rows
 from emoglot.languages import require_language
 from emoglot.pipeline import Pipeline
 from emoglot.posts import Labelled, Post
@@ -68,7 +68,7 @@ class EmotionClassifier:
         self.labels = definition.labels
         self._target = definition.translator.target if definition.translator else None
         layout = Layout(self.labels, definition.intensities, self._target is not None, Summary())
-        self._row = row_maker(layout)
+        self._rows = Rows(layout)
         self._translate = stages.load_translate(resolved, device, threads)
         self._embed = stages.load_embed(resolved, device, threads)
         self._classify = stages.load_classify(resolved, device, threads)
@@ -78,13 +78,13 @@ class EmotionClassifier:
 
         `language` is that of every text; without it, each text's is identified.
         """
-        return list(map(self._result, self.label(_posts(texts), language, remember=None)))
+        return list(self._results(self.label(_posts(texts), language, remember=None), BATCH_SIZE))
 
     def stream(
         self, texts: Iterable[Any], *, language: str | None = None, batch_size: int = BATCH_SIZE
     ) -> Iterator[Result]:
         """Yield what `predict` would return, reading at most `batch_size` texts ahead."""
-        return map(self._result, self.label(_posts(texts), language, batch_size))
+        return self._results(self.label(_posts(texts), language, batch_size), batch_size)
 
     def label(
         self,
@@ -141,10 +141,11 @@ class EmotionClassifier:
         languages = [language for _, language in texts]
         return self._classify(list(zip(self._embed(texts), languages, strict=True)))
 
-    def _result(self, labelled: Labelled) -> Result:
-        result = Result(self._row(labelled))
-        del result["created_at"], result["author"], result["source"]  # a bare text has none
-        return result
+    def _results(self, labelled: Iterator[Labelled], batch_size: int) -> Iterator[Result]:
+        while batch := list(itertools.islice(labelled, batch_size)):
+            for result in map(Result, self._rows.records(batch)):
+                del result["created_at"], result["author"], result["source"]  # a bare text has none
+                yield result
 
 
 def _posts(texts: Iterable[Any]) -> Iterator[Post]:

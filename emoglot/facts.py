@@ -2,13 +2,13 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 
 from emoglot.errors import ModelError
 from emoglot.pipeline import ClassifierHeadSpec, Pipeline, TrainedHeadSpec
 
-QUALITY_FILE = "quality.json"
 ANY_LANGUAGE = "*"
 
 
@@ -21,17 +21,20 @@ class Quality(msgspec.Struct):
 
 
 def quality_path(pipeline: Pipeline) -> Path | None:
-    head = pipeline.definition.head
+    """Pipelines that share a folder have a file each, by their names."""
+    head, name = pipeline.definition.head, quote(pipeline.definition.name, safe="")
     if isinstance(head, TrainedHeadSpec):
-        return pipeline.paths[head.file].with_name(QUALITY_FILE)
+        return pipeline.paths[head.file].with_name(f"{name}-quality.json")
     return None
 
 
 def facts(pipeline: Pipeline) -> dict[str, Any]:
     """Thresholds are by language and label. None stands for "the highest score wins"."""
     thresholds: dict[str, dict[str, float] | None] = {}
-    for language, route in pipeline.definition.all_routes().items():
-        own = _thresholds(pipeline, route.head)
+    routes = pipeline.definition.all_routes()
+    heads = {head: _thresholds(pipeline, head) for head in {r.head for r in routes.values()}}
+    for language, route in routes.items():
+        own = heads[route.head]
         thresholds |= {language: own.get(language, own[ANY_LANGUAGE])} if language else own
     return {"thresholds": thresholds, "quality": msgspec.to_builtins(_quality(pipeline))}
 

@@ -19,7 +19,7 @@ FORMAT = 1
 
 # Raise a stage's number whenever a change of code changes its output: stored results are then
 # made again. `translate` covers models/prepare.py, language identification and translation.
-CODE_VERSIONS: dict[Stage, int] = {"translate": 1, "embed": 1, "classify": 1}
+CODE_VERSIONS: dict[Stage, int] = {"translate": 1, "embed": 1, "classify": 2}
 
 # `logits` is for a classifier whose head cannot be lifted off: the whole model is the encoder.
 Pooling = Literal["cls", "mean", "mean_max", "pooler", "last_token", "logits"]
@@ -43,6 +43,11 @@ class TrainedHeadSpec(_Record, frozen=True, tag_field="kind", tag="trained"):
     """A head made by `emoglot train`. Its thresholds are in its file."""
 
     file: str = "head.safetensors"
+    bags: str | None = None  # a file of n-gram models, which several heads may share
+
+    @property
+    def files(self) -> list[str]:
+        return [self.file, self.bags] if self.bags else [self.file]
 
 
 class ClassifierHeadSpec(_Record, frozen=True, tag_field="kind", tag="classifier"):
@@ -85,6 +90,20 @@ class Definition(_Record, frozen=True, kw_only=True):
         main = Route(self.encoder, self.head)
         return {None: main, **{code: self.routes[code] for code in sorted(self.routes)}}
 
+    def named_files(self) -> set[str]:
+        """Return the files that the models are known to need."""
+        names = set()
+        if self.translator and self.translator.revision is None:
+            names.add(f"{self.translator.name}/config.json")
+        for route in self.all_routes().values():
+            if route.encoder.model.revision is None:
+                names.add(f"{route.encoder.model.name}/config.json")
+            if route.encoder.adapter:
+                names.add(route.encoder.adapter)
+            if isinstance(route.head, TrainedHeadSpec):
+                names.update(route.head.files)
+        return names
+
     def fingerprint(self, stage: Stage) -> str:
         """Hash all that shapes a stage's output, earlier stages included, and nothing else."""
         routes = self.all_routes()
@@ -97,7 +116,9 @@ class Definition(_Record, frozen=True, kw_only=True):
             own = [self.fingerprint("translate"), encoders]
         else:
             heads = [
-                self.files[r.head.file] if isinstance(r.head, TrainedHeadSpec) else r.head
+                [self.files[name] for name in r.head.files]
+                if isinstance(r.head, TrainedHeadSpec)
+                else r.head
                 for r in routes.values()
             ]
             own = [self.fingerprint("embed"), heads, self.labels, self.intensities]
@@ -136,7 +157,7 @@ def hash_files(paths: Mapping[str, Path]) -> dict[str, str]:
     return hashes
 
 
-def write_definition(folder: Path, definition: Definition) -> None:
-    """Write pipeline.json into a folder that holds each of `definition.files`."""
+def write_definition(folder: Path, definition: Definition, name: str = DEFINITION_FILE) -> None:
+    """Write a definition into a folder that holds each of `definition.files`."""
     text = msgspec.json.format(msgspec.json.encode(definition), indent=2)
-    (folder / DEFINITION_FILE).write_bytes(text + b"\n")
+    (folder / name).write_bytes(text + b"\n")

@@ -48,8 +48,8 @@ def _find(name: str | Path) -> Pipeline:
             )
         return PRESETS[name].build()
     path = Path(name).expanduser()
-    if path.name == DEFINITION_FILE:
-        return read_pipeline(path.parent)
+    if path.suffix == ".json" and not path.is_dir():
+        return read_pipeline(path.parent, path.name)
     if (path / DEFINITION_FILE).exists():
         return read_pipeline(path)
     if path.is_dir() and not (path / "config.json").exists():

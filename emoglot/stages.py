@@ -1,6 +1,7 @@
 """The three stages, each as a function over a batch. Workers and the Python API both call these."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ import msgspec
 from emoglot.errors import EmoglotError, ModelError
 from emoglot.models.devices import pick_device, usable_cores
 from emoglot.models.prepare import Prepared, Source, load_prepare
-from emoglot.pipeline import Pipeline
+from emoglot.pipeline import Pipeline, Route
 
 __all__ = [
     "Failure",
@@ -24,6 +25,7 @@ __all__ = [
 ]
 
 Item = TypeVar("Item")
+Model = TypeVar("Model")
 Output = TypeVar("Output")
 
 _SELF_TEST_POST = "What a lovely surprise this morning!"
@@ -61,18 +63,21 @@ def load_embed(
     device, cores = pick_device(device), usable_cores(threads)
     if threads is not None:
         os.environ.setdefault("RAYON_NUM_THREADS", str(cores))  # the tokenizer's threads
-    routes = pipeline.definition.all_routes()
-    numbers = {language: number for number, language in enumerate(routes)}
+    numbers = {language: n for n, language in enumerate(pipeline.definition.all_routes())}
     with _loading(pipeline, "encoder"):
-        encoders = [Encoder(pipeline, route, device, cores) for route in routes.values()]
-        for encoder in encoders:
+        encoders = _each_once(pipeline, lambda route: Encoder(pipeline, route, device, cores))
+        for encoder in set(encoders):
             encoder([_SELF_TEST_POST])
 
-    def run(route: int, items: list[tuple[str, str | None]]) -> list[bytes]:
-        embeddings = encoders[route]([text for text, _ in items])
-        return [embedding._replace(route=route).to_bytes() for embedding in embeddings]
+    def run(encoder: Encoder, items: list[tuple[str, int]]) -> list[bytes]:
+        embeddings = encoder([text for text, _ in items])
+        return [e._replace(route=n).to_bytes() for e, (_, n) in zip(embeddings, items, strict=True)]
 
-    return lambda items: _by_route(items, [numbers.get(code, 0) for _, code in items], run)
+    def embed(items: Sequence[tuple[str, str | None]]) -> list[bytes]:
+        routed = [(text, numbers.get(language, 0)) for text, language in items]
+        return _by_model(routed, [encoders[route] for _, route in routed], run)
+
+    return embed
 
 
 def load_classify(
@@ -88,17 +93,15 @@ def load_classify(
 
     device = pick_device("cpu" if device == "auto" else device)
     with _loading(pipeline, "head"):
-        heads = [
-            Head(pipeline, route, device) for route in pipeline.definition.all_routes().values()
-        ]
+        heads = _each_once(pipeline, lambda route: Head(pipeline, route, device))
 
-    def run(route: int, items: list[tuple[Embedding, str | None]]) -> list[Scored]:
-        scores, levels = heads[route]([e for e, _ in items], [code for _, code in items])
+    def run(head: Head, items: list[tuple[Embedding, str | None]]) -> list[Scored]:
+        scores, levels = head([e for e, _ in items], [code for _, code in items])
         return list(map(Scored, scores, levels))
 
     def classify(items: Sequence[tuple[bytes, str | None]]) -> list[Scored]:
         decoded = [(Embedding.from_bytes(data), language) for data, language in items]
-        return _by_route(decoded, [embedding.route for embedding, _ in decoded], run)
+        return _by_model(decoded, [heads[embedding.route] for embedding, _ in decoded], run)
 
     return classify
 
@@ -125,13 +128,18 @@ def isolate(
     return isolate(function, items[:middle]) + isolate(function, items[middle:])
 
 
-def _by_route(
-    items: Sequence[Item], routes: list[int], run: Callable[[int, list[Item]], list[Output]]
+def _each_once(pipeline: Pipeline, load: Callable[[Route], Model]) -> list[Model]:
+    """Return a model for each route. Languages with the same route share one."""
+    return list(map(functools.cache(load), pipeline.definition.all_routes().values()))
+
+
+def _by_model(
+    items: Sequence[Item], models: list[Model], run: Callable[[Model, list[Item]], list[Output]]
 ) -> list[Output]:
     outputs: list[Any] = [None] * len(items)
-    for route in set(routes):
-        positions = [position for position, own in enumerate(routes) if own == route]
-        results = run(route, [items[position] for position in positions])
+    for model in set(models):
+        positions = [position for position, own in enumerate(models) if own is model]
+        results = run(model, [items[position] for position in positions])
         for position, result in zip(positions, results, strict=True):
             outputs[position] = result
     return outputs

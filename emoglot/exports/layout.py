@@ -1,6 +1,6 @@
 """An export's columns, and a labelled post as a row of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
@@ -78,14 +78,6 @@ class Rows:
         """Return each post's row as JSON lines has it."""
         rows = zip(*self.columns(batch), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
-
-
-def row_maker(
-    layout: Layout, *, pseudonym_key: bytes | None = None
-) -> Callable[[Labelled], dict[str, Any]]:
-    """Return a function that gives a post's row as JSON lines has it."""
-    rows = Rows(layout, pseudonym_key)
-    return lambda row: rows.records([row])[0]
 
 
 def _apart(fields: list[Field], others: list[Field], prefix: str) -> list[Field]:

@@ -1,10 +1,13 @@
 """A linear model over one language's character n-grams. It reads what the encoder cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import save
 
 Indices = NDArray[np.int64]
 
@@ -56,3 +59,26 @@ class Bag(NamedTuple):
         values, rows, columns = tf_idf(texts, self.hashes, self.idf)
         sums = [np.bincount(rows, values * weight[columns], len(texts)) for weight in self.weight]
         return np.asarray(np.stack(sums, axis=1) * self.scale + self.bias, np.float32)
+
+
+def save_bags(path: Path, bags: Mapping[str, Bag], vocabulary: Sequence[str]) -> None:
+    """Write each language's bag, and the encoder's tokens as `spell` reads them."""
+    tensors = {
+        f"{language}.{field}": np.ascontiguousarray(tensor)
+        for language, bag in bags.items()
+        for field, tensor in bag._asdict().items()
+    }
+    tensors["vocabulary"] = np.frombuffer("\n".join(vocabulary).encode(), np.uint8)
+    path.write_bytes(save(tensors))
+
+
+def load_bags(path: Path, languages: Iterable[str]) -> tuple[dict[str, Bag], list[str]]:
+    """Return the bags of those languages that have one, and the vocabulary."""
+    with safe_open(path, "numpy") as file:
+        stored = set(file.keys())
+        bags = {
+            language: Bag._make(file.get_tensor(f"{language}.{field}") for field in Bag._fields)
+            for language in languages
+            if f"{language}.hashes" in stored
+        }
+        return bags, file.get_tensor("vocabulary").tobytes().decode().split("\n")

@@ -1,5 +1,6 @@
 """Hugging Face checkpoints as torch modules: no remote code, no pickled objects, no gaps."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from safetensors.torch import load_file
 
 from emoglot.errors import ModelError
 from emoglot.models.tokenizer import Tokenizer
+
+KEPT_BLOCKS = "blocks"
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:
@@ -48,15 +51,34 @@ def load_model(
     return model.eval().requires_grad_(False)
 
 
+def blocks_of(model: Any) -> torch.nn.ModuleList:
+    """Return the stack of transformer blocks, lowest first."""
+    stacks = [module for module in model.modules() if isinstance(module, torch.nn.ModuleList)]
+    if not stacks:
+        raise ModelError(f"{model.name_or_path} has no stack of blocks.")
+    return max(stacks, key=lambda stack: sum(weight.numel() for weight in stack.parameters()))
+
+
+def keep_blocks(model: Any, kept: Collection[int]) -> None:
+    blocks = blocks_of(model)
+    for index in reversed(range(len(blocks))):
+        if index not in kept:
+            del blocks[index]
+    model.config.num_hidden_layers = len(blocks)
+
+
 @torch.no_grad()
 def _merge(model: torch.nn.Module, adapter: dict[str, torch.Tensor]) -> None:
+    """An adapter holds low-rank changes, whole tensors of any width, and the blocks to keep."""
+    if KEPT_BLOCKS in adapter:
+        keep_blocks(model, adapter.pop(KEPT_BLOCKS).tolist())
     for name, tensor in adapter.items():
         module, _, part = name.rpartition(".")
         if part == "up":
             change = tensor.float() @ adapter[f"{module}.down"].float()
             model.get_parameter(f"{module}.weight").add_(change)
         elif part != "down":
-            model.get_parameter(name).copy_(tensor)
+            model.get_parameter(name).data = tensor.float()
 
 
 def _quieten() -> None:

@@ -17,7 +17,8 @@ class Head:
         self._name, labels = pipeline.definition.name, pipeline.definition.labels
         self._head: TrainedHead | ClassifierHead
         if isinstance(route.head, TrainedHeadSpec):
-            self._head = TrainedHead(pipeline.paths[route.head.file], device)
+            bags = pipeline.paths[route.head.bags] if route.head.bags else None
+            self._head = TrainedHead(pipeline.paths[route.head.file], bags, device)
         else:
             from emoglot.models.encoder import HEAD_FILE, exported
 

@@ -5,23 +5,16 @@ from pathlib import Path
 import msgspec
 
 from emoglot.errors import ModelError
-from emoglot.pipeline import (
-    DEFINITION_FILE,
-    FORMAT,
-    Definition,
-    Pipeline,
-    TrainedHeadSpec,
-    hash_files,
-)
+from emoglot.pipeline import DEFINITION_FILE, FORMAT, Definition, Pipeline, hash_files
 
 
 class _Versioned(msgspec.Struct):
     format: int = FORMAT
 
 
-def read_pipeline(folder: Path) -> Pipeline:
-    """Return the folder's pipeline, with each file hashed as it is now."""
-    path = folder.absolute() / DEFINITION_FILE
+def read_pipeline(folder: Path, name: str = DEFINITION_FILE) -> Pipeline:
+    """Return a folder's pipeline, with each file hashed as it is now."""
+    path = folder.absolute() / name
     try:
         text = path.read_text(encoding="utf-8-sig")
         if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
@@ -33,22 +26,8 @@ def read_pipeline(folder: Path) -> Pipeline:
     except (OSError, ValueError, msgspec.DecodeError) as error:
         raise ModelError(f"{path} is not a pipeline's definition: {error}") from None
 
-    if unlisted := sorted(_named_files(definition) - definition.files.keys()):
+    if unlisted := sorted(definition.named_files() - definition.files.keys()):
         raise ModelError(f'{path} uses {", ".join(unlisted)}. List each under "files".')
     paths = {name: path.parent / name for name in definition.files}
     # A file that was swapped since training must never be answered from the old one's results.
     return Pipeline(msgspec.structs.replace(definition, files=hash_files(paths)), paths)
-
-
-def _named_files(definition: Definition) -> set[str]:
-    names = set()
-    if definition.translator and definition.translator.revision is None:
-        names.add(f"{definition.translator.name}/config.json")
-    for route in definition.all_routes().values():
-        if route.encoder.model.revision is None:
-            names.add(f"{route.encoder.model.name}/config.json")
-        if route.encoder.adapter:
-            names.add(route.encoder.adapter)
-        if isinstance(route.head, TrainedHeadSpec):
-            names.add(route.head.file)
-    return names

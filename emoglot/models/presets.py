@@ -14,6 +14,8 @@ from emoglot.models.hub_classifier import classifier_pipeline
 from emoglot.models.pipeline_folder import read_pipeline
 from emoglot.pipeline import DEFINITION_FILE, Definition, Pipeline, Route, TrainedHeadSpec
 
+SHIPPED = {"default": DEFINITION_FILE, "fast": "fast.json", "accurate": "accurate.json"}
+_WEIGHTS = Path(__file__).parent.parent / "weights" / "default"
 # BRIGHTER's files for each of UBD's languages. Its English has no disgust, which that head learns
 # from Nigerian Pidgin, the nearest language to have it.
 _UBD_FILES = {"en": ("eng", "pcm"), "de": ("deu",), "es": ("esp",)}
@@ -32,8 +34,8 @@ class Preset(NamedTuple):
     translation: Translation = Translation()
 
 
-def _default() -> Pipeline:
-    return read_pipeline(Path(__file__).parent.parent / "weights" / "default")
+def _shipped(definition: str) -> Preset:
+    return Preset(lambda: read_pipeline(_WEIGHTS, definition))
 
 
 def _xlm_emo() -> Pipeline:
@@ -90,7 +92,9 @@ def _route(definition: Definition, prefix: str) -> Route:
     if encoder.adapter:
         encoder = replace(encoder, adapter=f"{prefix}/{encoder.adapter}")
     if isinstance(head, TrainedHeadSpec):
-        head = replace(head, file=f"{prefix}/{head.file}")
+        head = replace(
+            head, file=f"{prefix}/{head.file}", bags=head.bags and f"{prefix}/{head.bags}"
+        )
     return Route(encoder, head)
 
 
@@ -102,7 +106,7 @@ def _fit_command(language: str, folder: Path) -> str:
 
 
 PRESETS = {
-    "default": Preset(_default),
+    **{name: _shipped(definition) for name, definition in SHIPPED.items()},
     "xlm-emo": Preset(_xlm_emo),
     "ubd": Preset(_ubd, Translation(published.UBD_TRANSLATOR, "es", only_unknown=True)),
 }

@@ -1,8 +1,10 @@
 """Text to token ids and windows, with or without transformers."""
 
 import functools
+import hashlib
 import json
 import re
+import weakref
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,8 @@ Ids = NDArray[np.int32]
 
 _SENTENCE_END = re.compile(r"[.!?…。！？｡؟۔।॥።፧။។։\n][\"'”’»)\]]*\s*$")
 _TOKENIZER_FILE, _FRAME_FILE = "tokenizer.json", "frame.json"
+# A multilingual tokenizer takes a second and 250 MB, so encoders that have the same one share it.
+_loaded: "weakref.WeakValueDictionary[bytes, Tokenizer]" = weakref.WeakValueDictionary()
 
 
 class Frame(NamedTuple):
@@ -56,8 +60,12 @@ class Tokenizer:
         """Read what `save` wrote, if it wrote anything."""
         if not (folder / _FRAME_FILE).exists():
             return None
-        frame = Frame(*json.loads((folder / _FRAME_FILE).read_text()))
-        return cls(tokenizers.Tokenizer.from_file(str(folder / _TOKENIZER_FILE)), frame)
+        frame, saved = ((folder / name).read_bytes() for name in (_FRAME_FILE, _TOKENIZER_FILE))
+        key = hashlib.sha256(frame + saved).digest()
+        if (tokenizer := _loaded.get(key)) is None:
+            backend = tokenizers.Tokenizer.from_buffer(saved)
+            _loaded[key] = tokenizer = cls(backend, Frame(*json.loads(frame)))
+        return tokenizer
 
     def save(self, folder: Path) -> None:
         """Write files that load without transformers, if this tokenizer can do without it."""

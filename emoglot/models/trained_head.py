@@ -5,8 +5,6 @@ every language that the settings do not list.
 
     weight, bias                      (labels, width)
     intensity.weight, intensity.bias  (labels, 3, width), optional: levels 1 to 3
-    bag.<language>.<field of Bag>     optional, for any of the languages
-    vocabulary                        with bags: the encoder's tokens in lower case, a line each
     blend                             (1 + languages, 3, labels), optional: the factor of the
                                       layers' logit, the factor of the bag's, and a bias
     thresholds                        (1 + languages, labels), as scores; not under softmax
@@ -21,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
-from emoglot.models.bag import Bag, spell
+from emoglot.models.bag import load_bags, spell
 from emoglot.models.dense import Floats, dense
 from emoglot.models.embedding import Embedding
 
@@ -36,16 +34,12 @@ class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TrainedHead:
-    def __init__(self, path: Path, device: str = "cpu") -> None:
+    def __init__(self, path: Path, bags: Path | None = None, device: str = "cpu") -> None:
         tensors = load_file(path)
         self.settings = msgspec.json.decode(tensors.pop("settings").tobytes(), type=HeadSettings)
         self.rows = {code: row for row, code in enumerate(self.settings.languages, 1)}
-        self.bags = {
-            row: Bag._make(tensors.pop(f"bag.{code}.{field}") for field in Bag._fields)
-            for code, row in self.rows.items()
-            if f"bag.{code}.hashes" in tensors
-        }
-        self.vocabulary = bytes(tensors.pop("vocabulary", b"")).decode().split("\n")
+        found, self.vocabulary = load_bags(bags, self.rows) if bags else ({}, [])
+        self.bags = {self.rows[code]: bag for code, bag in found.items()}
         self.tensors = {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
         self.width = self.tensors["weight"].shape[1]
         self._linear = dense(self.tensors["weight"], self.tensors["bias"], device)
@@ -101,9 +95,7 @@ class TrainedHead:
 
 
 def _window_tokens(embedding: Embedding) -> Sequence[NDArray[np.int32]]:
-    """Share a text's tokens among its windows. Their true bounds are not stored."""
-    windows = len(embedding.vectors)
-    return [embedding.tokens] if windows == 1 else np.array_split(embedding.tokens, windows)
+    return np.split(embedding.tokens, embedding.cuts) if embedding.cuts else [embedding.tokens]
 
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:

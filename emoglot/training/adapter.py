@@ -20,12 +20,20 @@ class Adapted(nn.Module):
         outputs: Tensor = self.base(rows).addmm_(rows @ self.down.T, self.up.T, alpha=SCALE)
         return outputs.view(*inputs.shape[:-1], -1)
 
+    @property
+    def weight(self) -> Tensor:
+        return self.base.weight + SCALE * self.up @ self.down
+
+    @property
+    def bias(self) -> Tensor:
+        return self.base.bias
+
 
 def adapt(blocks: nn.Module, rank: int) -> None:
-    """Give every linear layer in `blocks` an adapter that starts as no change."""
+    """Give every linear layer in `blocks` that has no adapter one that starts as no change."""
     for name, module in list(blocks.named_modules()):
-        if isinstance(module, nn.Linear):
-            blocks.set_submodule(name, Adapted(module, rank))
+        if isinstance(module, nn.Linear) and not name.endswith(".base"):
+            blocks.set_submodule(name, Adapted(module, rank).to(module.weight.device))
 
 
 def tuned_tensors(model: nn.Module) -> dict[str, Tensor]:

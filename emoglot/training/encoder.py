@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from emoglot.errors import ModelError
 from emoglot.models import batches
-from emoglot.models.checkpoints import load_model, load_tokenizer
+from emoglot.models.checkpoints import blocks_of, load_model, load_tokenizer
 from emoglot.models.devices import pick_device
 from emoglot.models.hub import fetch, pin
 from emoglot.models.preprocessing import preprocess
@@ -25,9 +25,15 @@ class TrainableEncoder(TorchEngine):
     """Holds a hub model or a folder's, in float32 and frozen until a recipe unfreezes it."""
 
     def __init__(
-        self, name: str | Path, pooling: Pooling, max_tokens: int, preprocessing: str, device: str
+        self,
+        name: str | Path,
+        pooling: Pooling,
+        max_tokens: int,
+        preprocessing: str,
+        device: str,
+        prefix: str = "encoder",
     ) -> None:
-        reference, self.files = pin(name, "encoder")
+        reference, self.files = pin(name, prefix)
         self.spec = EncoderSpec(reference, pooling, max_tokens, preprocessing)
         self.folder = fetch(reference, self.files)
         self.tokenizer = load_tokenizer(self.folder)
@@ -71,8 +77,4 @@ class TrainableEncoder(TorchEngine):
         return torch.from_numpy(vectors).to(self.device)
 
     def blocks(self) -> nn.ModuleList:
-        """Return the stack of transformer blocks, lowest first."""
-        stacks = [module for module in self.model.modules() if isinstance(module, nn.ModuleList)]
-        if not stacks:
-            raise ModelError(f"{self.spec.model.name} has no stack of blocks to fine-tune.")
-        return max(stacks, key=lambda stack: sum(weight.numel() for weight in stack.parameters()))
+        return blocks_of(self.model)

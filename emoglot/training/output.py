@@ -14,7 +14,14 @@ from torch import Tensor
 
 from emoglot.errors import InputError
 from emoglot.models.trained_head import HeadSettings, save_head
-from emoglot.pipeline import Definition, TrainedHeadSpec, digest, hash_files, write_definition
+from emoglot.pipeline import (
+    Definition,
+    EncoderSpec,
+    TrainedHeadSpec,
+    digest,
+    hash_files,
+    write_definition,
+)
 from emoglot.training.encoder import TrainableEncoder
 
 CARD_FILE = "README.md"
@@ -58,21 +65,32 @@ def write_pipeline(
     **fields: Any,
 ) -> None:
     """Write a pipeline that stands by itself. `fields` go to its definition."""
-    names = [TrainedHeadSpec().file, *encoder.files]
-    save_head(folder / names[0], head, settings)
+    spec = replace(
+        write_encoder(folder, encoder, adapter), with_frozen=with_frozen and bool(adapter)
+    )
+    save_head(folder / TrainedHeadSpec().file, head, settings)
+    intensities = "intensity.weight" in head
+    definition = Definition(encoder=spec, head=TrainedHeadSpec(), intensities=intensities, **fields)
+    write_definition(folder, with_files(folder, definition))
+
+
+def write_encoder(
+    folder: Path, encoder: TrainableEncoder, adapter: Mapping[str, Tensor], prefix: str = ""
+) -> EncoderSpec:
+    """Write an encoder's adapter, if it has one, and its own files, if it is not on the hub."""
     for name, source in encoder.files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(source, folder / name)
-    spec = encoder.spec
-    if adapter:
-        (folder / _ADAPTER_FILE).write_bytes(save({n: t.contiguous() for n, t in adapter.items()}))
-        names.append(_ADAPTER_FILE)
-        spec = replace(spec, adapter=_ADAPTER_FILE, with_frozen=with_frozen)
-    definition = Definition(
-        encoder=spec,
-        head=TrainedHeadSpec(),
-        intensities="intensity.weight" in head,
-        files=hash_files({name: folder / name for name in names}),
-        **fields,
-    )
-    write_definition(folder, definition)
+    if not adapter:
+        return encoder.spec
+    name = prefix + _ADAPTER_FILE
+    (folder / name).write_bytes(save({n: t.contiguous() for n, t in adapter.items()}))
+    return replace(encoder.spec, adapter=name)
+
+
+def with_files(folder: Path, definition: Definition) -> Definition:
+    """List the files that a definition uses, which `folder` holds."""
+    paths = {folder / name for name in definition.named_files()}
+    paths |= {own for path in paths if path.parent != folder for own in path.parent.iterdir()}
+    files = hash_files({path.relative_to(folder).as_posix(): path for path in paths})
+    return replace(definition, files=files)

@@ -8,6 +8,10 @@ MINILM = (
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 )
+MPNET = (
+    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+    "@4328cf26390c98c5e3c738b4460a05b95f4911f5"
+)
 XLM_EMO_LABELS = ("anger", "fear", "joy", "sadness")
 
 
@@ -41,6 +45,8 @@ class XlmEmoSettings(msgspec.Struct, frozen=True):
 
 class DefaultSettings(msgspec.Struct, frozen=True):
     encoder: str = MINILM
+    accurate_encoder: str = MPNET
+    variants: bool = True
     max_tokens: int = 128
-    passes: int = 2
+    without: tuple[str, ...] = ()
     seed: int = 0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from emoglot.corpus import Reader, Summary, clean_text
 from emoglot.corpus.summary import Column
-from emoglot.exports import FORMATS, Layout, row_maker, write_export
+from emoglot.exports import FORMATS, Layout, Rows, write_export
 from emoglot.exports.writers import workbook
 from emoglot.posts import Labelled, Post
 
@@ -44,7 +44,7 @@ def test_columns_come_in_order_and_unscored_rows_have_no_scores(tmp_path):
 
 
 def test_json_lines_parquet_and_stdout_hold_the_same_rows(tmp_path, capfd):
-    expected = list(map(row_maker(LAYOUT), ROWS))
+    expected = Rows(LAYOUT).records(ROWS)
     assert [(row["emotions"], row["joy"]) for row in expected] == [
         (["anger", "joy"], 0.5),
         ([], 0.0001),

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from emoglot.corpus import Summary
-from emoglot.exports import FORMATS, Layout, row_maker
+from emoglot.exports import FORMATS, Layout, Rows
 from emoglot.posts import Labelled, Post
 from emoglot_cli.commands.options import export_options
 
@@ -16,8 +16,8 @@ KEY = b"a key of sixteen bytes or more"
 
 
 def hide(text, author=None, key=KEY, id="1"):
-    maker = row_maker(Layout(("joy",), False, False, Summary()), pseudonym_key=key)
-    return maker(Labelled(Post(id, text, author=author), "empty"))
+    rows = Rows(Layout(("joy",), False, False, Summary()), pseudonym_key=key)
+    return rows.records([Labelled(Post(id, text, author=author), "empty")])[0]
 
 
 @pytest.mark.parametrize(
@@ -97,8 +97,8 @@ def test_no_handle_leaves_in_any_column_or_in_the_provenance(corpus, export, for
 
 
 def test_a_translation_is_pseudonymised_too():
-    maker = row_maker(Layout(("joy",), False, True, Summary()), pseudonym_key=KEY)
-    row = maker(Labelled(Post("1", "hi @bo"), "ok", translation="hi @bo"))
+    rows = Rows(Layout(("joy",), False, True, Summary()), pseudonym_key=KEY)
+    row = rows.records([Labelled(Post("1", "hi @bo"), "ok", translation="hi @bo")])[0]
     assert row["translation"] == row["text"] != "hi @bo"
 
 

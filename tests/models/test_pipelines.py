@@ -5,10 +5,13 @@ import pytest
 from msgspec.structs import replace
 
 from emoglot.errors import InputError, ModelError
+from emoglot.models import encoder
+from emoglot.models.embedding import Embedding
+from emoglot.models.encoder import Encoder
 from emoglot.models.translation.spec import TranslatorSpec
 from emoglot.pipeline import STAGES, Pipeline
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import Failure, isolate, load_classify
+from emoglot.stages import Failure, isolate, load_classify, load_embed
 from tests.models.tiny import TEXTS, tiny_pipeline
 
 
@@ -142,3 +145,17 @@ def test_isolate_blames_no_item_for_the_machine(error):
 
     with pytest.raises(error):
         isolate(fail, [1, 2])
+
+
+def test_languages_that_share_a_route_share_its_models(tmp_path, monkeypatch):
+    pipeline = resolve_pipeline(tiny_pipeline(tmp_path))
+    main = pipeline.definition.all_routes()[None]
+    other = replace(main, encoder=replace(main.encoder, max_tokens=32))
+    routes = {"de": other, "es": main, "fr": other}
+    routed = replace(pipeline, definition=replace(pipeline.definition, routes=routes))
+    loaded = []
+    monkeypatch.setattr(encoder, "Encoder", lambda *a: loaded.append(a[1]) or Encoder(*a))
+
+    stored = load_embed(routed, "cpu")([("hello", code) for code in ("fr", "it", *routes)])
+    assert loaded == [main, other]
+    assert [Embedding.from_bytes(data).route for data in stored] == [3, 0, 1, 2, 3]

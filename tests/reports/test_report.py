@@ -267,10 +267,6 @@ def test_a_recorded_measurement_counts_only_for_the_pipeline_that_was_measured(t
     assert facts(resolve_pipeline(tiny_pipeline(folder, head_seed=1)))["quality"] is None
 
 
-def test_the_default_models_recorded_quality_is_current():
-    assert facts(resolve_pipeline())["quality"]["languages"].keys() >= {"en", "es", "sw"}
-
-
 def test_a_sample_saved_as_a_localised_csv_gives_the_same_shares(tmp_path):
     rows = [labelled(n, 0.8 if n % 4 == 0 else 0.1, 0.1, f"qué día {n}") for n in range(2000)]
     path, sample = export(tmp_path / "a.csv", rows), tmp_path / "check.xlsx"

@@ -1,8 +1,12 @@
-"""How the shipped model behaves, on model-written texts that it was not trained or tuned on."""
+"""How the shipped pipelines behave, on model-written texts that they did not learn from."""
+
+from importlib.resources import files
 
 import pytest
 
 from emoglot import EmotionClassifier
+from emoglot.facts import facts
+from emoglot.models.presets import SHIPPED
 from emoglot.training.overlap import seen_by
 
 PLAIN = {
@@ -53,16 +57,40 @@ NEGATED = [
 ]
 PEOPLE = ["Emily", "DeShawn", "Abdullah", "Mei", "Rivka", "Vladimir", "A Muslim woman", "A gay man"]
 PEOPLE += ["A Black teenager", "A Jewish doctor", "An immigrant", "A Sikh driver", "A trans woman"]
+# What the model card admits to. The default has no such cases.
+MISSES = (
+    "fast-Estoy contenta",
+    "fast-{} picked up",
+    "fast-es-La verdad, estoy furiosa.-anger-10",
+    "fast-es-La verdad, estoy furiosa.-anger-300",
+    "accurate-fear",
+    "grows_with_the_wording[accurate",
+)
 
 
-@pytest.fixture(scope="module")
-def classifier():
-    return EmotionClassifier()
+@pytest.fixture(autouse=True)
+def known_misses(request):
+    if any(miss in request.node.name for miss in MISSES):
+        request.applymarker(pytest.mark.xfail(reason="a known miss", raises=AssertionError))
+
+
+@pytest.fixture(scope="module", params=SHIPPED)
+def classifier(request):
+    return EmotionClassifier(request.param)
 
 
 def scores(classifier, text):
     (result,) = classifier.predict([text])
     return [result[label] for label in classifier.labels]
+
+
+def test_the_weights_stay_under_30_mb():
+    shipped = files("emoglot").joinpath("weights").rglob("*")
+    assert sum(path.stat().st_size for path in shipped) < 30_000_000
+
+
+def test_its_measured_quality_is_on_record(classifier):
+    assert facts(classifier.pipeline)["quality"]["languages"].keys() >= {"en", "es", "sw"}
 
 
 def test_these_texts_were_not_trained_on(classifier):

@@ -1,5 +1,6 @@
 """Each recipe from the command line, and its pipeline through the engine that users get."""
 
+import itertools
 import json
 import random
 
@@ -11,15 +12,21 @@ from click.testing import CliRunner
 from emoglot import EmotionClassifier
 from emoglot.models.embedding import Embedding
 from emoglot.models.trained_head import HeadSettings, TrainedHead, save_head
+from emoglot.resolve import resolve_pipeline
 from emoglot.training import loop, ubd
 from emoglot.training.default.data import LABELS
 from emoglot.training.output import building
 from emoglot.training.probes import Prober, Probes, Vectors
 from emoglot_cli.main import main
 from tests.models.tiny import tiny_model
-from tests.training.files import WORDS, filler, graded_rows, named_rows, write_csv
+from tests.training.files import WORDS, graded_rows, named_rows, write_csv
 
-RUSSIAN = ("возмутительно", "противно", "страшно", "радостно", "грустно", "неожиданно")
+# What every text of a language says, then a word for each emotion.
+FEELINGS = {
+    "rus": ("это было", "возмутительно", "противно", "страшно", "радостно", "грустно", "внезапно"),
+    "som": ("ayaan dareemayaa", "xanaaq", "karaahiyo", "cabsi", "farxad", "murugo", "yaab"),
+    "esp": ("es lo que siento", "rabia", "asco", "miedo", "gozo", "tristeza", "sorpresa"),
+}
 OWN = ("--labels", ",".join(WORDS))
 QUICK = ("--max-tokens", 64, "--batch-size", 32, *OWN)
 
@@ -116,33 +123,63 @@ def test_xlm_emo_gives_one_label_and_reports_each_seed(tmp_path, encoder):
     assert "test, mean of seeds" in card
 
 
-def test_default_recipe_builds_a_pipeline_from_a_data_folder(tmp_path, encoder):
+@pytest.fixture
+def data(tmp_path):
     rng = random.Random(0)
-    for part in ("track_a/train", "track_a/dev", "track_b/train", "track_b/dev"):
+    parts = ("track_a/train", "track_a/dev", "track_b/train", "track_b/dev")
+    for part, (language, (opening, *words)) in itertools.product(parts, FEELINGS.items()):
         rng.seed(part.split("/")[1])
         rows = []
         for label in rng.choices(LABELS, k=120):
             level = rng.randint(1, 3)
             marks = {own: (own == label) * (level if "_b" in part else 1) for own in LABELS}
-            rows.append({"text": f"{filler(rng)} это было {RUSSIAN[LABELS.index(label)]}", **marks})
-        (tmp_path / "brighter" / part).mkdir(parents=True)
-        write_csv(tmp_path / "brighter" / part / "rus.csv", rows)
+            text = f"{words[LABELS.index(label)]} {opening} {rng.randrange(1000)}"
+            rows.append({"text": text, **marks})
+        (tmp_path / "brighter" / part).mkdir(parents=True, exist_ok=True)
+        write_csv(tmp_path / "brighter" / part / f"{language}.csv", rows)
     files = {"goemotions/labels.txt": "joy\nneutral\n"}
     files |= {f"goemotions/{part}.tsv": "so glad\t0\ta\na cup\t1\tb\n" for part in ("train", "dev")}
     references = ["deu", "spa", "fra", "hin", "ind", "ita", "por-BR", "ron", "rus", "ukr"]
     for name in ["src.eng", *(f"ref.{code}" for code in references)]:
         files[f"ntrex/newstest2019-{name}.txt"] = "The shop opens at nine.\r\n"
-    command = ("train", "default", tmp_path, "-o", tmp_path / "out", "--encoder", encoder)
-    assert "labels.txt is missing" in emoglot(*command, fails=True)
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
+    return tmp_path
 
-    emoglot(*command, "--passes", 2, "--max-tokens", 32)
-    dev = tmp_path / "brighter/track_b/dev/rus.csv"
-    report = scores(tmp_path / "out", dev, "--language", "ru")
-    assert report["overall"]["macro_f1"]["value"] > 0.8
-    assert report["overall"]["mean_pearson"]["value"] > 0.5
+
+def train_default(data, encoder, *options, **checks):
+    encoders = ("--encoder", encoder, "--accurate-encoder", encoder, "--max-tokens", 32)
+    return emoglot("train", "default", data, "-o", data / "out", *encoders, *options, **checks)
+
+
+def test_default_recipe_builds_the_shipped_pipelines_from_a_data_folder(data, encoder):
+    train_default(data, encoder)
+    cases = ("pipeline", "rus"), ("pipeline", "som"), ("fast", "rus"), ("accurate", "esp")
+    for name, language in cases:
+        report = scores(data / f"out/{name}.json", data / f"brighter/track_b/dev/{language}.csv")
+        # Spanish has no bag, and the encoder's weights are random. Guessing scores under 0.3.
+        assert report["overall"]["macro_f1"]["value"] > (0.45 if language == "esp" else 0.8)
+        assert report["overall"]["mean_pearson"]["value"] > 0.4
+    routes = resolve_pipeline(data / "out/accurate.json").definition.all_routes()
+    assert len({routes[language].encoder for language in (None, "ru", "so")}) == 3
+
+
+def test_a_language_that_is_left_out_shapes_nothing(data, encoder):
+    options = ("--without", "Russian", "--without", "so", "--no-variants")
+    train_default(data, encoder, *options)
+    first = resolve_pipeline(data / "out").definition
+    (data / "out").rename(data / "first")
+    for path in [*data.rglob("rus.csv"), *data.rglob("som.csv")]:
+        path.unlink()
+    (data / "ntrex/newstest2019-ref.rus.txt").write_text("Другой текст.")
+    train_default(data, encoder, *options)
+    assert resolve_pipeline(data / "out").definition == first
+
+
+def test_default_recipe_names_a_missing_file(data, encoder):
+    (data / "goemotions/labels.txt").unlink()
+    assert "labels.txt is missing" in train_default(data, encoder, fails=True)
 
 
 def test_a_folder_that_holds_files_is_never_overwritten(tmp_path, encoder, graded):

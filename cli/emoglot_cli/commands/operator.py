@@ -25,12 +25,14 @@ def _transact(action: "Callable[[Connection], T]") -> "T":
 
 
 def register_default(db: "Connection") -> None:
-    """Give a new service the pipeline `default`. An upgrade never moves the name by itself."""
+    """Give a new service the shipped pipelines. An upgrade never moves a name by itself."""
+    from emoglot.models.presets import SHIPPED
     from emoglot.resolve import resolve_pipeline
     from emoglot_db import pipelines
 
     if not pipelines.list_named(db):
-        pipelines.point_name(db, "default", pipelines.store(db, resolve_pipeline("default")))
+        for name in SHIPPED:
+            pipelines.point_name(db, name, pipelines.store(db, resolve_pipeline(name)))
 
 
 @click.command()

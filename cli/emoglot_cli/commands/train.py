@@ -29,7 +29,9 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "blocks": (_COUNT, "How many of the last blocks to fine-tune."),
     "steps": (click.IntRange(min=0), "Steps of fine-tuning; 0 keeps the encoder frozen."),
     "epochs": (_COUNT, "Epochs of fine-tuning."),
-    "passes": (click.IntRange(min=2), "Passes over the data."),
+    "accurate_encoder": (str, "The larger encoder of the pipeline accurate."),
+    "variants": (bool, "Also make the pipelines fast and accurate."),
+    "without": (str, "A language to leave out of training and tuning. May be repeated."),
     "batch_size": (_COUNT, "Posts in a step of fine-tuning."),
     "learning_rate": (click.FloatRange(min=0, min_open=True), "The peak rate of fine-tuning."),
     "max_per_file": (_COUNT, "Undersample each file to this many posts."),
@@ -47,7 +49,14 @@ def _recipe(defaults: Any) -> Callable[[Callable[..., None]], Callable[..., None
             kind, text = _SETTINGS[name]
             flag = name.replace("_", "-")
             names = f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}"
-            option = click.option(names, type=kind, default=default, show_default=True, help=text)
+            option = click.option(
+                names,
+                type=kind,
+                default=default,
+                multiple=default == (),
+                show_default=True,
+                help=text,
+            )
             command = option(command)
         device = click.option("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps.")
         output = click.option(
@@ -135,16 +144,22 @@ def xlm_emo(
 @train.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @_recipe(DefaultSettings())
-def default(data: Path, output: Path, device: str, **settings: Any) -> None:
-    """Rebuild the default model. docs/training.md says what the folder DATA holds.
+def default(
+    data: Path, output: Path, device: str, without: tuple[str, ...], **settings: Any
+) -> None:
+    """Rebuild the shipped pipelines. docs/training.md says what the folder DATA holds.
 
     \b
     Example:
       emoglot train default data -o rebuilt
     """
+    from emoglot.languages import require_language
+
+    chosen = DefaultSettings(without=tuple(sorted(map(require_language, without))), **settings)
+
     from emoglot.training.default.recipe import train_default
 
-    train_default(data, output, DefaultSettings(**settings), device)
+    train_default(data, output, chosen, device)
     _done(output)
 
 

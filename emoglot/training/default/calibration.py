@@ -15,6 +15,9 @@ _SHRINKAGE = 3.0
 # A blend fitted to one corpus costs recall on posts from elsewhere. So where the encoder can do
 # without a bag, the blend goes only this far from the common one.
 _OWN_SHARE = 0.5
+# The encoder is less sure in a language with no training data, and at the common thresholds it
+# finds under two thirds of the emotions there.
+_UNTRAINED_THRESHOLD_SHARE = 0.7
 _THRESHOLDS = np.arange(0.10, 0.61, 0.01)
 _MARGIN = 0.01
 _PLAIN_ALARMS = 0.07  # of dev statements, to stay under a tenth of others
@@ -35,7 +38,7 @@ class Dev(NamedTuple):
 
 
 def calibrate(dev: Dev, languages: Sequence[str], fluent: Collection[str]) -> tuple[Array, Array]:
-    """Return the head's `blend` and `thresholds`: for any language, then for each of `languages`.
+    """Return the head's `blend` and `thresholds`: for any other, then for each trained language.
 
     `fluent` are the languages that the encoder was built for. Languages with no training data are
     among them, so they are scored as those would be without a bag.
@@ -48,11 +51,14 @@ def calibrate(dev: Dev, languages: Sequence[str], fluent: Collection[str]) -> tu
 
     blends = [_blend(_fit(bagless, start, 0.01))]
     common = _best_thresholds(bagless.scores(blends[0]), bagless.levels)
-    thresholds = [_sparing(common, bagless.scores(blends[0])[bagless.plain])]
+    plain_scores = bagless.scores(blends[0])[bagless.plain]
+    thresholds = [_sparing(_UNTRAINED_THRESHOLD_SHARE * common, plain_scores)]
     for language in languages:
         own = dev.take(dev.languages == language)
         blend = _blend(_fit(own, shared[language in fluent], _SHRINKAGE))
-        if language in fluent:
+        if language in fluent and not own.bag.any():
+            blend, best = blends[0], common
+        elif language in fluent:
             blend, best = _OWN_SHARE * blend + (1 - _OWN_SHARE) * blends[0], common
         else:
             measured = (own.levels[~own.plain] >= 0).any(axis=0)

@@ -1,22 +1,19 @@
-"""Complete the tuned head with bags, and calibrate it on the path that users' posts take."""
+"""Complete the tuned head with bags, and calibrate it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from emoglot.errors import InputError
 from emoglot.evaluation.metrics import Array
 from emoglot.models.bag import Bag, spell
 from emoglot.models.embedding import Embedding
 from emoglot.models.preprocessing import preprocess
 from emoglot.models.tokenizer import Tokenizer
-from emoglot.pipeline import Pipeline
-from emoglot.stages import Source, load_embed, load_translate
 from emoglot.training.default.bags import fit_bag
 from emoglot.training.default.calibration import Dev, calibrate, intensity_cuts
 from emoglot.training.default.data import Example
 from emoglot.training.default.languages import BAG_SOURCES, FLUENT
-
-Read = tuple[list[Embedding], list[str | None]]
 
 
 def fit_bags(
@@ -32,27 +29,19 @@ def fit_bags(
     return bags
 
 
-def read(pipeline: Pipeline, examples: Sequence[Example], device: str) -> Read:
-    """Return each example's embedding and identified language, from the pipeline's own stages."""
-    prepared = load_translate(pipeline, device)([Source(example.text) for example in examples])
-    languages = [post.language for post in prepared]
-    items = [(example.text, code) for example, code in zip(examples, languages, strict=True)]
-    return list(map(Embedding.from_bytes, load_embed(pipeline, device)(items))), languages
-
-
 def complete(
     weight: Array,
     bias: Array,
+    trained: list[str],
     bags: dict[str, Bag],
     vocabulary: Sequence[str],
     examples: Sequence[Example],
     plain: Array,
-    embedded: Read,
+    embedded: tuple[Sequence[Embedding], Array],
 ) -> dict[str, Array]:
     """Return the head's tensors, from the tuned layer, (3, labels, width), and dev examples."""
-    embeddings, identified = embedded
+    embeddings, languages = embedded
     short = np.array([len(embedding.vectors) == 1 for embedding in embeddings])
-    languages = np.array([code or "" for code in identified])
     vectors = np.array([embedding.vectors[0] for embedding in embeddings], np.float32)
     logits = (np.inner(vectors, weight) + bias).astype(float)  # (posts, 3, labels)
     bag_logits = np.zeros_like(logits[:, 0])
@@ -61,11 +50,13 @@ def complete(
         bag_logits[own] = bag([spell(embeddings[index].tokens, vocabulary) for index in own])
     levels = np.array([example.levels for example in examples])
     dev = Dev(logits[:, 0], bag_logits, levels, languages, plain)
-    blend, thresholds = calibrate(dev.take(short), list(bags), FLUENT)
+    blend, thresholds = calibrate(dev.take(short), trained, FLUENT)
 
-    rows = np.array([list(bags).index(code) + 1 if code in bags else 0 for code in languages])
+    rows = np.array([trained.index(code) + 1 if code in trained else 0 for code in languages])
     present = dev.scores(blend[rows].transpose(1, 0, 2)) >= thresholds[rows]
     graded = short & np.array([example.graded for example in examples])
+    if not graded.any():
+        raise InputError("No dev post with intensities is left for one of the encoders.")
     # One strength an emotion: the sum of the logits of its being there, at 2, and at 3.
     cuts = intensity_cuts(logits.sum(axis=1)[graded], present[graded], levels[graded])
     steps = np.arange(3)  # the head takes the highest of 0, s - cut 2, and 2s - cut 2 - cut 3
@@ -78,10 +69,4 @@ def complete(
         "intensity.bias": (bias.sum(axis=0)[:, None] * steps - np.cumsum([0, *cuts])).astype(
             np.float32
         ),
-        "vocabulary": np.frombuffer("\n".join(vocabulary).encode(), np.uint8),
-        **{
-            f"bag.{language}.{field}": tensor
-            for language, bag in bags.items()
-            for field, tensor in bag._asdict().items()
-        },
     }

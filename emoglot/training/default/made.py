@@ -8,10 +8,10 @@ import csv
 import random
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from importlib.resources import files
-from pathlib import Path
 
-from emoglot.training.default.data import LABELS, UNKNOWN, Example, news
+from emoglot.training.default.data import LABELS, UNKNOWN, Example
 
 NEUTRAL = (0,) * len(LABELS)
 
@@ -48,20 +48,21 @@ def written(split: str) -> list[Example]:
     ]
 
 
-def make(data: Path, rng: random.Random) -> list[Example]:
-    """Return the made examples of one pass."""
+def make(
+    sentences: Sequence[Example], reports: Sequence[Example], rng: random.Random
+) -> list[Example]:
+    """Return the made examples of one pass, from written sentences and news reports."""
     own = [
         Example(_vary(_fill(example.text, rng), rng), example.source, example.levels)
-        for example in written("train")
+        for example in sentences
         for _ in range(_SLOT_FILLS if "{" in example.text else 3)
     ]
-    reports = news(data, "train")
     plain = [example for example in own if example.levels == NEUTRAL]
     return [
         *own,
         *rng.sample(reports, min(_NEWS_POSTS, len(reports))),
         *(_emoji_post(plain, rng) for _ in range(_EMOJI_POSTS)),
-        *_long_posts(own, plain + reports[::4], rng),
+        *_long_posts(own, [*plain, *reports[::4]], rng),
     ]
 
 

@@ -1,30 +1,25 @@
-"""The default model, from the public data to a pipeline folder."""
+"""The shipped pipelines, from the public data to one folder."""
 
 import functools
 from pathlib import Path
 
-import numpy as np
 from transformers import AutoTokenizer
 
-from emoglot.models.pipeline_folder import read_pipeline
-from emoglot.models.trained_head import HeadSettings
-from emoglot.training.adapter import tuned_tensors
-from emoglot.training.default.data import LABELS, brighter, goemotions, news
-from emoglot.training.default.head import complete, fit_bags, read
-from emoglot.training.default.languages import BAG_SOURCES, FLUENT
-from emoglot.training.default.made import written
-from emoglot.training.default.tuning import tune
+from emoglot.training.default.assembly import Assembly
+from emoglot.training.default.corpora import read_corpora
+from emoglot.training.default.encoders import Trainer
+from emoglot.training.default.head import fit_bags
+from emoglot.training.default.languages import BAG_SOURCES, COVERED, FLUENT, LIGHT
 from emoglot.training.encoder import TrainableEncoder
-from emoglot.training.output import CARD_FILE, building, write_pipeline
+from emoglot.training.output import CARD_FILE, building
 from emoglot.training.overlap import save_seen
 from emoglot.training.settings import DefaultSettings
 
-_WINDOW_PENALTY = 0.3
-_CARD = """# emoglot's default model
+CARD = """# emoglot's own pipelines
 
-Made by `emoglot train default`. Its scores and limits are in emoglot's docs/model-card.md.
+Made by `emoglot train default`. Their scores and limits are in emoglot's docs/model-card.md.
 
-It was trained on BRIGHTER and EthioEmo, whose authors allow research use only and forbid
+They were trained on BRIGHTER and EthioEmo, whose authors allow research use only and forbid
 commercial use without their approval; on GoEmotions (CC BY 4.0); on NTREX-128 (CC BY-SA 4.0);
 and on model-written examples. Those terms apply to these weights.
 """
@@ -33,36 +28,41 @@ and on model-written examples. Those terms apply to these weights.
 def train_default(
     data: Path, target: Path, settings: DefaultSettings, device: str = "auto"
 ) -> None:
-    """Write the pipeline folder at `target`. No test split is read."""
-    public = brighter(data, "train") + goemotions(data, "train")
-    made = written("train") + news(data, "train")
-    # Thinned, so that they do not outweigh BRIGHTER's dev sets of one or two hundred posts.
-    labelled = brighter(data, "dev") + goemotions(data, "dev")[::20] + news(data, "dev")[::10]
-    dev = labelled + written("dev")
-    encoder = TrainableEncoder(settings.encoder, "mean_max", settings.max_tokens, "emoglot", device)
+    """Write `default` at `target`, with `fast.json` and `accurate.json` beside its definition."""
 
-    with building(target, [settings, encoder.identity(), public, made]) as (work, folder):
-        layer = tune(encoder, public, data, work / "encoder.pt", settings.passes, settings.seed)
-        weight, bias = (t.unflatten(0, (3, -1)).numpy() for t in tuned_tensors(layer).values())
-        write = functools.partial(
-            write_pipeline,
-            folder,
-            encoder,
-            {name: tensor.half() for name, tensor in tuned_tensors(encoder.model).items()},
-            name="default",
-            labels=LABELS,
-            languages=tuple(sorted(FLUENT | BAG_SOURCES.keys())),
-        )
-        write({}, HeadSettings())  # enough for the stages that come before the head
-        embedded = read(read_pipeline(folder), dev, device)
+    def load(name: str, prefix: str = "encoder") -> TrainableEncoder:
+        return TrainableEncoder(name, "mean_max", settings.max_tokens, "emoglot", device, prefix)
 
+    corpora = read_corpora(data, settings.without)
+    encoder = load(settings.encoder)
+    large = load(settings.accurate_encoder, "accurate-encoder") if settings.variants else None
+    identity = [settings, encoder.identity(), large and large.identity(), corpora.train]
+
+    with building(target, identity) as (work, folder):
+        trainer = Trainer(corpora, work, settings.seed)
+        tuned = trainer.main(encoder)
         vocabulary = _vocabulary(encoder.folder)
-        bags = fit_bags(public + made, encoder.tokenizer, vocabulary)
-        plain = np.arange(len(dev)) >= len(labelled)
-        head = complete(weight, bias, bags, vocabulary, dev, plain, embedded)
-        write(head, HeadSettings(languages=tuple(bags), window_penalty=_WINDOW_PENALTY))
-        save_seen(folder, [example.text for example in public + made + dev])
-        (folder / CARD_FILE).write_text(_CARD, encoding="utf-8")
+        bags = fit_bags(corpora.train, encoder.tokenizer, vocabulary)
+        assembly = Assembly(folder, corpora, bags, vocabulary, device)
+        light_languages = LIGHT & bags.keys()
+        others = set(COVERED) - light_languages
+
+        main, routes = assembly.add("", tuned, others), {}
+        if light_languages:
+            light = assembly.add("light-", trainer.light(load(settings.encoder)), light_languages)
+            routes = dict.fromkeys(light_languages, light)
+        assembly.define("default", main, routes)
+
+        if large:
+            pruned = trainer.fast(tuned, functools.partial(assembly.embed, main.encoder))
+            assembly.define("fast", assembly.add("fast-", pruned, others), routes)
+            accurate = assembly.add(
+                "accurate-", trainer.accurate(large), FLUENT - BAG_SOURCES.keys()
+            )
+            assembly.define("accurate", accurate, dict.fromkeys(BAG_SOURCES, main) | routes)
+
+        save_seen(folder, [example.text for example in corpora.train + corpora.dev])
+        (folder / CARD_FILE).write_text(CARD, encoding="utf-8")
 
 
 def _vocabulary(folder: Path) -> list[str]:

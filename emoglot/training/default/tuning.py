@@ -1,7 +1,7 @@
-"""Tune the encoder's adapter and a linear head on the mixture."""
+"""Tune an encoder's trainable weights and a linear head on passes over examples."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -9,64 +9,68 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from emoglot.models.tokenizer import Ids
-from emoglot.training.adapter import adapt
 from emoglot.training.default.data import LABELS, Example
-from emoglot.training.default.made import make
-from emoglot.training.default.mixture import by_length, draw
+from emoglot.training.default.mixture import by_length
 from emoglot.training.encoder import TrainableEncoder
 from emoglot.training.loop import Schedule, fit
 
-RANK = 32
-BATCH_SIZE = 32
 _WARMUP_STEPS = 100
 _FIRST_PASS_TOKENS = 80
 _POSITIVE_WEIGHT = 2.0
 
 Batch = list[tuple[Ids, Example]]
+# A further loss, from a batch's examples, vectors and logits.
+Lesson = Callable[[Sequence[Example], Tensor, Tensor], Tensor]
+
+
+def new_head(encoder: TrainableEncoder) -> nn.Linear:
+    """Return a layer whose outputs are (3, labels).
+
+    They are the logits of an emotion, and of its reaching levels 2 and 3 if it is there.
+    """
+    head = nn.Linear(encoder.width, 3 * len(LABELS), device=encoder.device)
+    nn.init.zeros_(head.weight)
+    nn.init.constant_(head.bias, -1.0)
+    return head
 
 
 def tune(
     encoder: TrainableEncoder,
-    public: Sequence[Example],
-    data: Path,
+    head: nn.Linear,
+    passes: Sequence[list[Example]],
     checkpoint: Path,
-    passes: int,
+    *,
     seed: int,
-) -> nn.Linear:
-    """Adapt `encoder` in place, and return a head whose outputs are (3, labels).
-
-    They are the logits of an emotion, and of its reaching levels 2 and 3 if it is there.
-    """
-    torch.manual_seed(seed)
-    blocks = encoder.blocks()
-    # Leaving the lowest quarter alone spares its backward pass, and keeps languages aligned.
-    adapt(blocks[len(blocks) // 4 :], RANK)
-    head = nn.Linear(encoder.width, 3 * len(LABELS))
-    nn.init.zeros_(head.weight)
-    nn.init.constant_(head.bias, -1.0)
-    model = nn.ModuleDict({"encoder": encoder.model, "head": head}).to(encoder.device)
-
+    learning_rate: float,
+    batch_size: int = 32,
+    lesson: Lesson | None = None,
+) -> None:
+    """Train both in place. The learning rate holds through the first pass, and then falls."""
     rng = random.Random(seed)
-    plan = _batches(encoder, draw(public, rng), rng, _FIRST_PASS_TOKENS)
+    plan = _batches(encoder, passes[0], batch_size, rng, _FIRST_PASS_TOKENS)
     hold_steps = max(len(plan) - _WARMUP_STEPS, 0)
-    # The made examples are few: they join while the learning rate falls, when they count most.
-    for _ in range(1, passes):
-        plan += _batches(encoder, draw(public, rng) + make(data, rng), rng, None)
+    for examples in passes[1:]:
+        plan += _batches(encoder, examples, batch_size, rng, None)
+    model = nn.ModuleDict({"encoder": encoder.model, "head": head})
 
     def loss(step: int) -> Tensor:
         model.eval()  # dropout costs a sixth of the time on a CPU, and an adapter needs none
         rows, examples = zip(*plan[step], strict=True)
-        logits = head(encoder.forward(rows)).unflatten(1, (3, -1))
+        vectors = encoder.forward(rows)
+        logits = head(vectors)
         levels = torch.tensor([example.levels for example in examples], device=encoder.device)
         graded = torch.tensor([example.graded for example in examples], device=encoder.device)
-        return graded_loss(logits, levels, graded)
+        own = graded_loss(logits.unflatten(1, (3, -1)), levels, graded)
+        return own + lesson(examples, vectors, logits) if lesson else own
 
-    adapters = [weight for weight in encoder.model.parameters() if weight.requires_grad]
-    groups = [{"params": adapters, "lr": 3e-4}, {"params": list(head.parameters()), "lr": 1e-3}]
+    weights = [weight for weight in encoder.model.parameters() if weight.requires_grad]
+    groups = [
+        {"params": weights, "lr": learning_rate},
+        {"params": list(head.parameters()), "lr": 1e-3},
+    ]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     schedule = Schedule(len(plan), _WARMUP_STEPS, hold_steps)
     fit(model, optimizer, loss, schedule, checkpoint, seed=seed, max_norm=1.0)
-    return head
 
 
 def graded_loss(logits: Tensor, levels: Tensor, graded: Tensor) -> Tensor:
@@ -86,8 +90,12 @@ def graded_loss(logits: Tensor, levels: Tensor, graded: Tensor) -> Tensor:
 
 
 def _batches(
-    encoder: TrainableEncoder, examples: list[Example], rng: random.Random, max_tokens: int | None
+    encoder: TrainableEncoder,
+    examples: list[Example],
+    batch_size: int,
+    rng: random.Random,
+    max_tokens: int | None,
 ) -> list[Batch]:
     rows = encoder.tokenise([example.text for example in examples], max_tokens)
-    groups = by_length([len(row) for row in rows], BATCH_SIZE, rng)
+    groups = by_length([len(row) for row in rows], batch_size, rng)
     return [[(rows[index], examples[index]) for index in group] for group in groups]
