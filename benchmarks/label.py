@@ -1,162 +1,142 @@
-"""`emoglot label`, file to file with start-up, beside its peers on the same weights and posts.
+"""`emoglot label`, file to file with start-up, beside its peers on the same posts.
 
-python benchmarks/label.py DATA [--posts 40000] [--pipeline NAME]
+python benchmarks/label.py DATA                      the shipped pipelines, on 28 languages
+python benchmarks/label.py DATA --classifier NAME    a Hugging Face classifier, on English
 
-DATA holds brighter/track_a. Point EMOGLOT_CACHE at an empty folder, and the two-post run that
-comes first shows the time and memory of a first run, conversion included.
+DATA holds brighter/track_a, and goemotions for a classifier. The peers are slow, so each takes the
+first part of the posts. They pay for no start-up.
 """
 
 import argparse
-import contextlib
-import csv
-import os
-import random
-import subprocess
-import sys
 import tempfile
-import threading
-import time
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
+import numpy as np
+from harness import Run, measure, read_column, real_posts, timed, write_posts
+from msgspec.structs import replace
 
 from emoglot.models.devices import usable_cores
 from emoglot.models.encoder import exported
-from emoglot.models.hub import fetch
+from emoglot.models.hub import fetch, pin
 from emoglot.models.preprocessing import preprocess
+from emoglot.models.tokenizer import Tokenizer
+from emoglot.pipeline import EncoderSpec, Pipeline, Route
 from emoglot.resolve import resolve_pipeline
+from emoglot.training.default.data import goemotions
 
 PEERS = Path(__file__).with_name("peers.py")
-SAMPLE_SECONDS = 0.5
+XLM_R = "FacebookAI/xlm-roberta-base"
+MINILM_WEIGHTS = 12 * 12 * 384**2
+
+Row = tuple[str, int, Run]
 
 
-class Run(NamedTuple):
-    seconds: float
-    peak_bytes: int
-    output: str
+def label(folder: Path, texts: list[str], name: str) -> Iterator[Row]:
+    """The first run converts the models if need be, and is not reported."""
+    for posts in texts[:2], texts:
+        source, target = write_posts(folder / "in.csv", posts), folder / "out.csv"
+        run = measure("-m", "emoglot_cli", "label", source, "-o", target, "--pipeline", name)
+        statuses = read_column(target, "status")
+        assert len(statuses) == len(posts)
+        assert "failed" not in statuses
+    yield f"`emoglot label --pipeline {name}`", len(texts), run
 
 
-def read_column(path: Path, name: str) -> list[str]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return [row[name] for row in csv.DictReader(file)]
+def peer(folder: Path, texts: list[str], kind: str, pipeline: Pipeline, route: Route) -> Run:
+    """A peer gets the text that its model was trained to read, made ready at no cost to it."""
+    spec = route.encoder
+    ready = write_posts(folder / "in.csv", (preprocess(text, spec.preprocessing) for text in texts))
+    tuned = kind == "ctranslate2"
+    model = exported(pipeline, route, spec.adapter) if tuned else fetch(spec.model, pipeline.paths)
+    run = measure(PEERS, kind, ready, model, spec.max_tokens, usable_cores())
+    return run._replace(seconds=float(run.output))
 
 
-def real_posts(data: Path, count: int, files: str = "train/*") -> list[str]:
-    """Return a fixed sample of BRIGHTER's distinct posts."""
-    paths = data.glob(f"brighter/track_a/{files}.csv")
-    texts = sorted({text for path in paths for text in read_column(path, "text") if text.strip()})
-    if len(texts) < count:
-        sys.exit(f"{data}/brighter/track_a/{files}.csv holds {len(texts):,} posts, not {count:,}.")
-    return random.Random(0).sample(texts, count)
+def shipped(folder: Path, texts: list[str], names: list[str]) -> None:
+    default = resolve_pipeline()
+    minilm = default.definition.all_routes()[None]
+    xlm_r = replace(minilm, encoder=EncoderSpec(pin(XLM_R, "encoder")[0], "cls", 100, "xlm-emo"))
+    peers = []
+    for name, kind, route, part in (
+        ("MiniLM, CTranslate2 loop", "ctranslate2", minilm, 5),
+        ("XLM-R base, CTranslate2 loop", "ctranslate2", xlm_r, 25),
+        ("XLM-R base, `transformers.pipeline`", "transformers", xlm_r, 200),
+    ):
+        own = texts[: max(len(texts) // part, 2)]
+        peers.append((name, len(own), peer(folder, own, kind, default, route)))
+    show([row for name in names for row in label(folder, texts, name)], peers)
+
+    _, count, run = peers[0]
+    spec = minilm.encoder
+    tokenizer = Tokenizer.load(exported(default, minilm, spec.adapter))
+    rows = tokenizer([preprocess(text, spec.preprocessing) for text in texts[:count]])
+    tokens = np.mean([min(len(row) + 2, spec.max_tokens) for row in rows])
+    peak = peak_operations()
+    limit = peak / (2 * MINILM_WEIGHTS * tokens)
+    print(
+        f"\nLarge int8 products run at {peak / 1e9:.0f} GOP/s. At {tokens:.0f} tokens a post, "
+        f"MiniLM's products alone allow {limit:.0f} posts/s, "
+        f"and its loop reaches {count / run.seconds / limit:.0%} of that."
+    )
 
 
-def write_posts(path: Path, texts: Iterable[str]) -> Path:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
-    return path
+def classifier(folder: Path, texts: list[str], name: str) -> None:
+    pipeline = resolve_pipeline(name)
+    own = texts[: len(texts) // 5]
+    bare = peer(folder, own, "ctranslate2", pipeline, pipeline.definition.all_routes()[None])
+    show(list(label(folder, texts, name)), [("CTranslate2 loop", len(own), bare)])
 
 
-def processes_of(home: str) -> set[psutil.Process]:
-    """Servers detach, so they are known by their environment or, once retitled, by a parent's."""
-    found = set()
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if process not in found and process.environ().get("EMOGLOT_HOME") == home:
-                found |= {process, *process.children(recursive=True)}
-    return found
+def peak_operations() -> float:
+    """Return the int8 operations a second of all cores, from CTranslate2 on one very wide block."""
+    import transformers
+
+    from emoglot.models.ct2_engine import CT2Engine
+    from emoglot.models.export import save_int8
+
+    width, tokens, cores = 2048, 32, usable_cores()
+    config = transformers.BertConfig(
+        vocab_size=2,
+        hidden_size=width,
+        num_hidden_layers=1,
+        num_attention_heads=8,
+        intermediate_size=4 * width,
+        hidden_act="relu",
+    )
+    windows = [np.ones(tokens, np.int32)] * (120 * cores)
+    with tempfile.TemporaryDirectory() as scratch:
+        save_int8(transformers.BertModel(config).requires_grad_(False), Path(scratch) / "int8")
+        engine = CT2Engine(Path(scratch) / "int8", "cls", tokens, cores)
+        seconds = min(timed(lambda: engine(windows))[1] for _ in range(3))
+    return 2 * 12 * width**2 * tokens * len(windows) / seconds
 
 
-def memory_of(processes: Iterable[psutil.Process]) -> int:
-    """Add up proportional set sizes, so that shared pages count once. macOS has only private."""
-    total = 0
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            memory = process.memory_full_info()
-            total += getattr(memory, "pss", memory.uss)
-    return total
-
-
-def measure(*arguments: object) -> Run:
-    """Run Python in a fresh EMOGLOT_HOME, so that no stored result is reused."""
-    finished, peak = threading.Event(), 0
-
-    def watch(home: str) -> None:
-        nonlocal peak
-        while not finished.wait(SAMPLE_SECONDS):
-            peak = max(peak, memory_of(processes_of(home)))
-
-    with tempfile.TemporaryDirectory(prefix="emoglot-") as home:
-        threading.Thread(target=watch, args=[home], daemon=True).start()
-        started = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, *map(str, arguments)],
-            env=os.environ | {"EMOGLOT_HOME": home, "EMOGLOT_DATABASE_URL": ""},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        seconds = time.perf_counter() - started
-        finished.set()
-    if done.returncode:
-        sys.exit(done.stderr)
-    return Run(seconds, peak, done.stdout)
+def show(ours: list[Row], peers: list[Row]) -> None:
+    names = [name for name, *_ in peers]
+    print("| | Posts | Posts/s | Peak GB |", " | ".join(f"Ratio to {name}" for name in names), "|")
+    print("| --- |" + " --: |" * (3 + len(peers)))
+    for name, count, run in ours + peers:
+        rate = count / run.seconds
+        ratios = " | ".join(f"{rate * other.seconds / posts:.2f}" for _, posts, other in peers)
+        print(f"| {name} | {count:,} | {rate:.1f} | {run.peak_bytes / 1e9:.2f} | {ratios} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--posts", type=int, default=40_000)
-    parser.add_argument("--pipeline", default="default")
-    parser.add_argument("--subsample", type=int, default=300, help="posts for transformers")
+    parser.add_argument("--pipelines", nargs="+", default=["default", "fast"])
+    parser.add_argument("--files", default="train/*", help="a pattern for BRIGHTER's files")
+    parser.add_argument("--classifier")
     options = parser.parse_args()
-    texts, cores = real_posts(options.data, options.posts), usable_cores()
-    subsample = min(options.subsample, len(texts))
-
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-
-        def label(posts: list[str]) -> Run:
-            source, target = write_posts(folder / "in.csv", posts), folder / "out.csv"
-            command = ["label", source, "-o", target, "--pipeline", options.pipeline]
-            run = measure("-m", "emoglot_cli", *command)
-            assert len(read_column(target, "id")) == len(posts)
-            return run
-
-        two, ours = label(texts[:2]), label(texts)
-        statuses = Counter(read_column(folder / "out.csv", "status"))
-
-        pipeline = resolve_pipeline(options.pipeline)
-        route = pipeline.definition.all_routes()[None]
-        spec = route.encoder
-        # The peers get the text that the model was trained to read, made ready at no cost to them.
-        ready = write_posts(folder / "in.csv", (preprocess(t, spec.preprocessing) for t in texts))
-        converted = exported(pipeline, route, spec.adapter)
-        bare = measure(PEERS, "ctranslate2", ready, converted, spec.max_tokens, cores)
-        checkpoint = fetch(spec.model, pipeline.paths)
-        plain = measure(PEERS, "transformers", ready, checkpoint, spec.max_tokens, subsample)
-
-    rows = {
-        "emoglot label, whole stack": (len(texts), ours),
-        "Bare CTranslate2 loop": (len(texts), bare),
-        "transformers.pipeline, without start-up": (
-            subsample,
-            plain._replace(seconds=float(plain.output)),
-        ),
-        "emoglot label, two posts": (2, two),
-    }
-    print(f"{options.pipeline} on {cores} cores. Rows by status: {dict(statuses)}\n")
-    print("| | Posts | Seconds | Posts/s | Ratio to the bare loop | Peak memory, GB |")
-    print("| --- | --: | --: | --: | --: | --: |")
-    for name, (count, run) in rows.items():
-        rate = count / run.seconds
-        ratio = rate * bare.seconds / len(texts)
-        cells = (
-            f"{count:,} | {run.seconds:.1f} | {rate:.1f} | {ratio:.2f} | {run.peak_bytes / 1e9:.2f}"
-        )
-        print(f"| {name} | {cells} |")
+        if options.classifier:
+            texts = list(dict.fromkeys(e.text for e in goemotions(options.data, "train")))
+            classifier(Path(scratch), texts[: options.posts], options.classifier)
+        else:
+            texts = real_posts(options.data, options.posts, options.files)
+            shipped(Path(scratch), texts, options.pipelines)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from label import real_posts
+from harness import real_posts
 
 from emoglot.models.ct2_engine import CT2Engine
 from emoglot.models.devices import usable_cores

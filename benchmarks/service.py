@@ -10,21 +10,16 @@ import argparse
 import csv
 import os
 import resource
-import signal
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import quantiles
-from typing import TypeVar
 
 import httpx
-from label import memory_of, processes_of
+from harness import EMOGLOT, memory_of, processes_of, running, service, timed
 
 from emoglot import Client, local_service
 from emoglot.corpus import Reader
@@ -34,9 +29,7 @@ from emoglot_db import heartbeats, ingest, jobs, pipelines, results
 from emoglot_db.engine import run
 from emoglot_db.tokens import OPERATOR
 
-T = TypeVar("T")
 HERE = Path(__file__).absolute().parent
-EMOGLOT = [sys.executable, "-m", "emoglot_cli"]
 CHAINED_POSTS = 300
 WAIT_SECONDS = 0.02
 
@@ -50,20 +43,6 @@ def write_posts(path: Path, count: int) -> Path:
         for n, (_, text, *rest) in enumerate(islice(cycle(examples), count)):
             writer.writerow([10**18 + n, f"{text} {path.stem}{n}", *rest])
     return path
-
-
-def timed(action: Callable[[], T]) -> tuple[T, float]:
-    started = time.perf_counter()
-    return action(), time.perf_counter() - started
-
-
-@contextmanager
-def running(*arguments: str, **options: object) -> Iterator[subprocess.Popen[str]]:
-    with subprocess.Popen([*EMOGLOT, *arguments], text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.send_signal(signal.SIGTERM)
 
 
 def store(stack: Stack, client: Client, path: Path) -> int:
@@ -180,24 +159,13 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=1_000_000)
     parser.add_argument("--workers", type=int, nargs="+")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        folder.chmod(0o711)  # for Postgres's account, when run as root
-        os.environ.update(
-            EMOGLOT_HOME=str(folder / "home"),
-            EMOGLOT_DATABASE_URL="",
-            EMOGLOT_URL="",
-            EMOGLOT_TOKEN="",
-            PYTHONPATH=str(HERE / "stand_in"),
-            STAND_IN_SECONDS=str(WAIT_SECONDS if options.workers else 0),
-        )
-        with running("up", "--port=18000", "--flower-port=18001", stdout=subprocess.PIPE) as up:
-            assert "is up" in up.stdout.readline()
-            with using() as stack, Client() as client:
-                if options.workers:
-                    table = scale_out(stack, client, folder, options.workers)
-                else:
-                    table = measure(stack, client, folder, options.posts)
+    os.environ["PYTHONPATH"] = str(HERE / "stand_in")
+    os.environ["STAND_IN_SECONDS"] = str(WAIT_SECONDS if options.workers else 0)
+    with service() as folder, using() as stack, Client() as client:
+        if options.workers:
+            table = scale_out(stack, client, folder, options.workers)
+        else:
+            table = measure(stack, client, folder, options.posts)
     print("| | |\n| --- | --- |")
     for name, value in table.items():
         print(f"| {name} | {value} |")

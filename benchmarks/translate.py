@@ -59,7 +59,7 @@ def read_ntrex(data: Path, size: int) -> tuple[list[str], list[str], list[str]]:
     return [line for _, line in pairs], prompts, read("src.eng") * len(NTREX)
 
 
-def engine(data: Path, size: int = 96) -> None:
+def engine(data: Path, size: int = 160) -> None:
     import sacrebleu
     import torch
     import transformers

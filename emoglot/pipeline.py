@@ -19,7 +19,7 @@ FORMAT = 1
 
 # Raise a stage's number whenever a change of code changes its output: stored results are then
 # made again. `translate` covers models/prepare.py, language identification and translation.
-CODE_VERSIONS: dict[Stage, int] = {"translate": 1, "embed": 1, "classify": 2}
+CODE_VERSIONS: dict[Stage, int] = {"translate": 2, "embed": 1, "classify": 2}
 
 # `logits` is for a classifier whose head cannot be lifted off: the whole model is the encoder.
 Pooling = Literal["cls", "mean", "mean_max", "pooler", "last_token", "logits"]

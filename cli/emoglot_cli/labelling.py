@@ -33,6 +33,14 @@ def store_posts(stack: Stack, reader: Reader) -> Upload:
     return upload
 
 
+def check_groupings(stack: Stack, corpus_id: int, by: Sequence[str]) -> None:
+    """Refuse a column that a report cannot group by, before any post is labelled."""
+    from emoglot.reports.table import match_groupings
+    from emoglot_db.columns import groupable
+
+    match_groupings(by, groupable(stack.transact(lambda db: corpora.summary(db, corpus_id))))
+
+
 def run_job(
     stack: Stack, corpus_id: int, pipeline: Pipeline, language: str | None, shard_size: int | None
 ) -> Results:

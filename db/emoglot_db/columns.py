@@ -7,6 +7,7 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import Engine
 
+from emoglot.corpus import Summary
 from emoglot.errors import ConflictError
 from emoglot.exports.provenance import full_provenance
 from emoglot.posts import Labelled
@@ -19,8 +20,8 @@ from emoglot_db.results import Results
 _OWN_COLUMNS = ("author", "source")
 
 
-def groupable(found: Results) -> list[str]:
-    return [*_OWN_COLUMNS, *(column.name for column in found.layout.summary.extras)]
+def groupable(summary: Summary) -> list[str]:
+    return [*_OWN_COLUMNS, *(column.name for column in summary.extras)]
 
 
 def job_table(engine: Engine, found: Results, by: Sequence[str]) -> Table:
@@ -29,7 +30,7 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> Table:
             f"Job {found.keys['job_id']} is not done, and its finished posts are no random part "
             "of the corpus."
         )
-    groupings = match_groupings(by, groupable(found))
+    groupings = match_groupings(by, groupable(found.layout.summary))
 
     def rows(positions: Sequence[int]) -> list[Labelled]:
         with engine.begin() as db:

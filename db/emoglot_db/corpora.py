@@ -41,6 +41,11 @@ def get(db: Connection, caller: Caller, corpus_id: int) -> Corpus:
     return Corpus(*row)
 
 
+def summary(db: Connection, corpus_id: int) -> Summary:
+    stored = run(db, "SELECT summary FROM corpora WHERE id = :id", id=corpus_id).scalar_one()
+    return msgspec.convert(stored, Summary)
+
+
 def list_newest(db: Connection, caller: Caller, before: int | None, limit: int) -> list[Corpus]:
     rows = run(
         db,

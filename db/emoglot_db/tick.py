@@ -18,10 +18,15 @@ class _Cut(NamedTuple):
     seconds: float  # of the slowest stage
     first_posts: int  # before any shard has been timed
     max_chars: int  # a bound that holds when stored texts have made the job look quick
+    # A job's last shards shrink, so that the workers finish together: to what remains for each
+    # worker divided by `last_rounds`, but no further than this share of the usual size.
+    last_rounds: int
+    least_share: float
 
 
-# By whether the job translates. A translator needs longer shards to batch sentences by length.
-_CUTS = {False: _Cut(3, 128, 1_000_000), True: _Cut(20, 16, 30_000)}
+# By whether the job translates. However few its sentences, a call to a translator costs seconds,
+# as each step of decoding reads all the weights. So its shards are few and long.
+_CUTS = {False: _Cut(3, 128, 1_000_000, 2, 1 / 6), True: _Cut(60, 24, 60_000, 1, 1 / 4)}
 
 
 class Message(NamedTuple):
@@ -78,6 +83,8 @@ def tick(db: Connection, queue_lengths: Mapping[Stage, int]) -> list[Message]:
 
 def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
     travelling = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
+    if job.translates and not _is_timed(job):
+        window = min(window, slots)
     cursor = job.cursor
     for _ in range(window - travelling):
         if cursor == job.size:
@@ -92,13 +99,18 @@ def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
         run(db, "UPDATE jobs SET cursor = :cursor WHERE id = :id", id=job.id, cursor=cursor)
 
 
+def _is_timed(job: Row) -> bool:
+    """A translator is far slower than the later stages, so their times need not be known."""
+    return len(job.seconds_per_post) >= (1 if job.translates else len(STAGES))
+
+
 def _timed_size(job: Row, remaining: int, slots: int) -> int:
     cut = _CUTS[job.translates]
-    if len(job.seconds_per_post) < len(STAGES):
+    if not _is_timed(job):
         return cut.first_posts
     size = min(MAX_SHARD_POSTS, cut.seconds / max(*job.seconds_per_post.values(), 1e-9))
-    # Smaller shards at the end, so that the workers finish together.
-    return max(1, int(min(size, max(size / 6, remaining / (2 * slots)))))
+    last = max(size * cut.least_share, remaining / (cut.last_rounds * slots))
+    return max(1, int(min(size, last)))
 
 
 def _mark_lost(db: Connection, job_ids: list[int], stage: Stage, queue_length: int) -> None:

@@ -123,6 +123,16 @@ def test_shards_follow_the_slowest_stage(queue):
     assert {size for (size,) in queue.sql("SELECT stop - start FROM shards")} == {6}
 
 
+def test_a_translator_is_timed_on_one_small_shard_and_then_gets_a_minute_of_work(queue):
+    queue.submit(queue.corpus(sentences(2000, 0)))
+    queue.sql("UPDATE jobs SET translate_to = 'en'")
+    queue.tick()
+    assert queue.sql("SELECT stop - start FROM shards") == [(24,)]
+    queue.sql("""UPDATE jobs SET seconds_per_post = '{"translate": 0.5}'""")
+    queue.tick()
+    assert {size for (size,) in queue.sql("SELECT stop - start FROM shards")} == {24, 120}
+
+
 def test_long_posts_make_short_shards(queue):
     queue.submit(queue.corpus([f"{n} {'word ' * 30_000}" for n in range(20)]))
     queue.tick()

@@ -121,3 +121,13 @@ def test_the_journey_from_a_file_to_results_on_a_narrow_screen(service, page, tm
     assert page.title() == "emoglot"
     assert not errors
     assert all(url.startswith((service.url, "data:", "blob:")) for url in requests)
+
+
+def test_a_wrong_grouping_is_refused_before_any_post_is_labelled(service, tiny, tmp_path):
+    (tmp_path / "posts.csv").write_text("text,wave\nwhat a day,1\n")
+    outputs = "-o", tmp_path / "out.csv", "--report", tmp_path / "out.html"
+    _, message = service.run(
+        "label", tmp_path / "posts.csv", *outputs, "--pipeline", tiny, "--by", "waev", status=1
+    )
+    assert "no column 'waev'" in message
+    assert not (tmp_path / "out.csv").exists()

@@ -73,6 +73,8 @@ def label(
             from emoglot_db import results
 
             upload = labelling.store_posts(stack, reader)
+            if by:
+                labelling.check_groupings(stack, upload.corpus_id, by)
             found = labelling.run_job(stack, upload.corpus_id, resolved, language, shard_size)
             rows, key = results.stream(stack.engine, found), pseudonym_key
             tally = write_export(

@@ -1,5 +1,7 @@
 """Each part of the service by itself, against `EMOGLOT_DATABASE_URL` and `EMOGLOT_REDIS_URL`."""
 
+import gc
+
 import click
 
 from emoglot import settings
@@ -82,6 +84,7 @@ def api(host: str, port: int) -> None:
     from emoglot_db.engine import make_engine
 
     app = create_app(make_engine(url, pool_size=16))
+    gc.freeze()  # or each full collection walks every imported object while a request waits
     uvicorn.run(app, host=host, port=port, access_log=False, timeout_graceful_shutdown=5)
 
 

@@ -12,8 +12,8 @@ import ctranslate2
 from emoglot.models.translation.engine import Request, Search
 
 # Each step of decoding reads all the decoder's weights, so large batches pay.
-BUDGET_TOKENS = 4096
-_PAD_STEP = 64
+BUDGET_TOKENS = 8192
+_PAD_STEP = 32
 
 
 class CT2Engine:
