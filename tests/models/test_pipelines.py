@@ -94,7 +94,7 @@ def test_head_that_does_not_fit_stops_the_job(folder, score):
 
 def test_name_that_is_nothing_is_explained(tmp_path):
     for name, message in [
-        ("defualt", "Name one of default, xlm-emo, ubd"),
+        ("defualt", "Name one of default, fast, accurate, xlm-emo, ubd"),
         (str(tmp_path), "neither pipeline.json nor config.json"),
         (str(tmp_path / "absent"), "is not a folder"),
     ]:

@@ -46,7 +46,7 @@ def complete(
     logits = (np.inner(vectors, weight) + bias).astype(float)  # (posts, 3, labels)
     bag_logits = np.zeros_like(logits[:, 0])
     for language, bag in bags.items():
-        own = np.flatnonzero(languages == language)
+        own = np.flatnonzero(languages == language).tolist()
         bag_logits[own] = bag([spell(embeddings[index].tokens, vocabulary) for index in own])
     levels = np.array([example.levels for example in examples])
     dev = Dev(logits[:, 0], bag_logits, levels, languages, plain)
