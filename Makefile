@@ -32,7 +32,7 @@ bench: install
 	@test -n "$(DATA)" || { echo "Name the data folder: make bench DATA=..." >&2; exit 1; }
 	$(BIN)/python benchmarks/label.py $(DATA)
 	$(BIN)/python benchmarks/label.py $(DATA) --classifier distilbert/distilbert-base-uncased-finetuned-sst-2-english
-	$(BIN)/python benchmarks/interfaces.py $(DATA)
+	$(BIN)/python benchmarks/interfaces.py $(DATA) --pipeline fast
 	$(BIN)/python benchmarks/service.py
 
 check-install: install

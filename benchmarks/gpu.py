@@ -7,6 +7,7 @@ is trained here on the project's model-written sentences, so nothing is download
 """
 
 import argparse
+import copy
 import csv
 import os
 import random
@@ -57,7 +58,7 @@ def make_tokenizer(texts: list[str]) -> transformers.PreTrainedTokenizerFast:
 
 def rate(run: Run, texts: list[str]) -> float:
     """Return posts a second. Every run ends by copying its results from the device."""
-    run(texts[: len(texts) // 10])
+    run(texts[: len(texts) // 10 + 1])
     started = time.perf_counter()
     run(texts)
     return len(texts) / (time.perf_counter() - started)
@@ -67,7 +68,7 @@ def compare(name: str, texts: list[str], device: str) -> None:
     source = make_tokenizer(texts[:5_000])
     config = ARCHITECTURES[name](vocab_size=250_002, num_labels=6, pad_token_id=1)
     model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
-    tokenizer = Tokenizer.from_transformers(make_tokenizer(texts[:5_000]))
+    tokenizer = Tokenizer.from_transformers(copy.deepcopy(source))  # the peers set truncation
     engine = TorchEngine(model.base_model, tokenizer.frame, "mean_max", device)
     model.to(device, model.base_model.dtype)
     embed = Embedder(tokenizer, [engine], MAX_TOKENS, "emoglot")

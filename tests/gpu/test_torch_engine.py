@@ -2,6 +2,8 @@
 
     python -m unittest tests.gpu.test_torch_engine
 
+`python -m benchmarks.gpu` runs them too, and then a benchmark.
+
 GPU_TESTS_DEVICE names another device; with `cpu`, half precision is emulated there.
 """
 

@@ -147,6 +147,7 @@ def test_gpu_tests_need_only_torch_and_transformers():
         "import sys, unittest\n"
         "for name in 'msgspec ctranslate2 platformdirs pytest peft accelerate'.split():\n"
         "    sys.modules[name] = None\n"
+        "import benchmarks.gpu\n"
         "unittest.main('tests.gpu.test_torch_engine', argv=['gpu'])"
     )
     done = subprocess.run(
