@@ -19,9 +19,12 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
+from emoglot.errors import ModelError
 from emoglot.models.bag import load_bags, spell
 from emoglot.models.dense import Floats, dense
 from emoglot.models.embedding import Embedding
+
+_TENSORS = {"weight", "bias", "intensity.weight", "intensity.bias", "blend", "thresholds"}
 
 
 class HeadSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,6 +40,11 @@ class TrainedHead:
     def __init__(self, path: Path, bags: Path | None = None, device: str = "cpu") -> None:
         tensors = load_file(path)
         self.settings = msgspec.json.decode(tensors.pop("settings").tobytes(), type=HeadSettings)
+        if unread := sorted(tensors.keys() - _TENSORS):
+            raise ModelError(
+                f"Its head holds {unread[0]}, which this version of emoglot does not read. "
+                "Train the pipeline again or, for a shipped one, run `emoglot pipeline add` again."
+            )
         self.rows = {code: row for row, code in enumerate(self.settings.languages, 1)}
         found, self.vocabulary = load_bags(bags, self.rows) if bags else ({}, [])
         self.bags = {self.rows[code]: bag for code, bag in found.items()}

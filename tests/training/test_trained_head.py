@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
+from emoglot.errors import ModelError
 from emoglot.models.bag import hash_ngrams, save_bags
 from emoglot.models.embedding import Embedding
 from emoglot.models.trained_head import HeadSettings, TrainedHead, save_head, sigmoid
@@ -30,6 +31,11 @@ def test_the_strongest_window_gives_the_score_and_the_level(tmp_path):
     )
     assert scores == pytest.approx(sigmoid(np.array([[4, 3] - np.log(2), [-1, 1.5]])))
     assert levels.tolist() == [[1, 3], [0, 2]]
+
+
+def test_a_head_is_never_run_without_a_part_of_it(tmp_path):
+    with pytest.raises(ModelError, match="holds extra"):
+        head(tmp_path, {"extra": np.zeros(1)})
 
 
 @pytest.fixture
