@@ -93,7 +93,7 @@ def peak_operations() -> float:
     import transformers
 
     from emoglot.models.ct2_engine import CT2Engine
-    from emoglot.models.export import save_int8
+    from emoglot.models.export import body_spec, save_int8
 
     width, tokens, cores = 2048, 32, usable_cores()
     config = transformers.BertConfig(
@@ -106,7 +106,8 @@ def peak_operations() -> float:
     )
     windows = [np.ones(tokens, np.int32)] * (120 * cores)
     with tempfile.TemporaryDirectory() as scratch:
-        save_int8(transformers.BertModel(config).requires_grad_(False), Path(scratch) / "int8")
+        spec = body_spec(transformers.BertModel(config).requires_grad_(False))
+        save_int8(spec, config, Path(scratch) / "int8")
         engine = CT2Engine(Path(scratch) / "int8", "cls", tokens, cores)
         seconds = min(timed(lambda: engine(windows))[1] for _ in range(3))
     return 2 * 12 * width**2 * tokens * len(windows) / seconds

@@ -69,8 +69,8 @@ def keep_blocks(model: Any, kept: Collection[int]) -> None:
 
 @torch.no_grad()
 def _merge(model: torch.nn.Module, adapter: dict[str, torch.Tensor]) -> None:
-    """An adapter holds low-rank changes, whole tensors of any width, and the blocks to keep."""
-    if KEPT_BLOCKS in adapter:
+    """An adapter holds low-rank changes and whole tensors. A pruned one may narrow them."""
+    if pruned := KEPT_BLOCKS in adapter:
         keep_blocks(model, adapter.pop(KEPT_BLOCKS).tolist())
     for name, tensor in adapter.items():
         module, _, part = name.rpartition(".")
@@ -78,7 +78,8 @@ def _merge(model: torch.nn.Module, adapter: dict[str, torch.Tensor]) -> None:
             change = tensor.float() @ adapter[f"{module}.down"].float()
             model.get_parameter(f"{module}.weight").add_(change)
         elif part != "down":
-            model.get_parameter(name).data = tensor.float()
+            weight = model.get_parameter(name)
+            weight.data = tensor.float() if pruned else weight.copy_(tensor)
 
 
 def _quieten() -> None:

@@ -48,9 +48,10 @@ def export_encoder(
 
     expected = TorchEngine(model.base_model, frame, pooling, "cpu")(probes)
     try:
-        save_int8(model.base_model, target / INT8_FOLDER)
+        spec = body_spec(model.base_model)
     except (AssertionError, KeyError):  # positions or an activation that CTranslate2 lacks
         return
+    save_int8(spec, model.config, target / INT8_FOLDER)
 
     # CTranslate2 ignores options that it does not know, so the result is checked, not trusted.
     got = CT2Engine(target / INT8_FOLDER, pooling, max_tokens, cores=1)(probes)
@@ -72,9 +73,11 @@ def _save_head(model: Any, family: Family, path: Path) -> None:
     )
 
 
-def save_int8(body: Any, folder: Path) -> None:
-    config = body.config
-    spec = getattr(loaders, FAMILIES[config.model_type].loader)().get_model_spec(body)
+def body_spec(body: Any) -> Any:
+    return getattr(loaders, FAMILIES[body.config.model_type].loader)().get_model_spec(body)
+
+
+def save_int8(spec: Any, config: Any, folder: Path) -> None:
     spec.config.layer_norm_epsilon = getattr(config, "layer_norm_eps", 1e-12)
     spec.register_vocabulary([str(index) for index in range(config.vocab_size)])  # we pass ids
 

@@ -15,7 +15,7 @@ from emoglot.training.output import CARD_FILE, building
 from emoglot.training.overlap import save_seen
 from emoglot.training.settings import DefaultSettings
 
-CARD = """# emoglot's own pipelines
+_CARD = """# emoglot's own pipelines
 
 Made by `emoglot train default`. Their scores and limits are in emoglot's docs/model-card.md.
 
@@ -62,7 +62,7 @@ def train_default(
             assembly.define("accurate", accurate, dict.fromkeys(BAG_SOURCES, main) | routes)
 
         save_seen(folder, [example.text for example in corpora.train + corpora.dev])
-        (folder / CARD_FILE).write_text(CARD, encoding="utf-8")
+        (folder / CARD_FILE).write_text(_CARD, encoding="utf-8")
 
 
 def _vocabulary(folder: Path) -> list[str]:
