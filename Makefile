@@ -1,16 +1,12 @@
-PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
 .PHONY: install demo test lint check-install bench
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
-	@test -n "$(PYTHON)" || { echo "emoglot needs Python 3.11 or later: make PYTHON=/path/to/python" >&2; exit 1; }
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	scripts/install-torch $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+.venv/installed: pyproject.toml .python-version
+	@scripts/make-environment $(PYTHON)
+	scripts/install $(BIN)/python .venv --compile-bytecode --editable '.[dev]'
 	touch $@
 
 demo: install

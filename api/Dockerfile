@@ -1,5 +1,5 @@
 # The API, Flower, beat, the dispatcher and migrations. Build from the repository's root.
-FROM python:3.12-slim
+FROM python:3.15-slim
 RUN --mount=type=bind,target=/source \
     pip install --no-cache-dir uv \
     && uv pip install --system --no-cache --compile-bytecode --excludes /source/api/excludes.txt /source

@@ -23,6 +23,10 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+lazy import openpyxl
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+
 from emoglot.corpus import Reader, Summary
 from emoglot.corpus.summary import Column
 from emoglot.exports import FORMATS, Layout, write_export
@@ -97,16 +101,11 @@ def peer_write(path: Path, records: Iterable[Row]) -> None:
     first = next(records)
     records = (row for part in ([first], records) for row in part)
     if path.suffix == ".parquet":
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
         with pq.ParquetWriter(path, pa.Table.from_pylist([first]).schema) as parquet:
             while batch := list(islice(records, 100_000)):
                 parquet.write_table(pa.Table.from_pylist(batch))
         return
     if path.suffix == ".xlsx":
-        import openpyxl
-
         book = openpyxl.Workbook(write_only=True)
         sheet = book.create_sheet()
         sheet.append(list(first))
@@ -131,13 +130,9 @@ def peer_write(path: Path, records: Iterable[Row]) -> None:
 
 def peer_read(path: Path) -> Iterator[Any]:
     if path.suffix == ".parquet":
-        import pyarrow.parquet as pq
-
         for batch in pq.ParquetFile(path).iter_batches():
             yield from batch.to_pylist()
     elif path.suffix == ".xlsx":
-        import openpyxl
-
         yield from openpyxl.load_workbook(path, read_only=True).active.values
     else:
         with _open(path, "rt") as file:

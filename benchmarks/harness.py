@@ -12,11 +12,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import psutil
 
-T = TypeVar("T")
 EMOGLOT = [sys.executable, "-m", "emoglot_cli"]
 SAMPLE_SECONDS = 0.5
 
@@ -93,7 +92,7 @@ def measure(*arguments: object) -> Run:
     return Run(seconds, peak, done.stdout)
 
 
-def timed(action: Callable[[], T]) -> tuple[T, float]:
+def timed[T](action: Callable[[], T]) -> tuple[T, float]:
     started = time.perf_counter()
     return action(), time.perf_counter() - started
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from harness import Run, measure, read_column, real_posts, timed, write_posts
 from msgspec.structs import replace
+lazy import transformers
 
 from emoglot.models.devices import usable_cores
 from emoglot.models.encoder import exported
@@ -24,6 +25,8 @@ from emoglot.models.tokenizer import Tokenizer
 from emoglot.pipeline import EncoderSpec, Pipeline, Route
 from emoglot.resolve import resolve_pipeline
 from emoglot.training.default.data import goemotions
+lazy from emoglot.models.ct2_engine import CT2Engine
+lazy from emoglot.models.export import body_spec, save_int8
 
 PEERS = Path(__file__).with_name("peers.py")
 XLM_R = "FacebookAI/xlm-roberta-base"
@@ -90,11 +93,6 @@ def classifier(folder: Path, texts: list[str], name: str) -> None:
 
 def peak_operations() -> float:
     """Return the int8 operations a second of all cores, from CTranslate2 on one very wide block."""
-    import transformers
-
-    from emoglot.models.ct2_engine import CT2Engine
-    from emoglot.models.export import body_spec, save_int8
-
     width, tokens, cores = 2048, 32, usable_cores()
     config = transformers.BertConfig(
         vocab_size=2,

@@ -14,6 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+lazy import ctranslate2
+lazy import numpy as np
+lazy import torch
+lazy import transformers
+lazy from tokenizers import Tokenizer
+
 BUDGET_TOKENS = 384  # 256 to 512 are level; 2,048 is a tenth slower
 
 Peer = Callable[[list[str]], object]
@@ -24,10 +30,6 @@ def ctranslate2_loop(folder: Path, max_tokens: int, cores: int) -> Peer:
 
     It identifies no language, runs no head and keeps nothing.
     """
-    import ctranslate2
-    import numpy as np
-    from tokenizers import Tokenizer
-
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.enable_truncation(max_tokens)
     encoder = ctranslate2.Encoder(
@@ -51,9 +53,6 @@ def ctranslate2_loop(folder: Path, max_tokens: int, cores: int) -> Peer:
 
 def transformers_pipeline(folder: Path, max_tokens: int, cores: int) -> Peer:
     """Classify a post at a time, as by default. A bare encoder gets a random head."""
-    import torch
-    import transformers
-
     torch.set_num_threads(cores)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -18,6 +18,10 @@ from collections import Counter
 from pathlib import Path
 
 import msgspec
+lazy import sacrebleu
+lazy import torch
+lazy import transformers
+lazy from sklearn.metrics import f1_score
 
 from emoglot import stages
 from emoglot.languages import require_language
@@ -60,10 +64,6 @@ def read_ntrex(data: Path, size: int) -> tuple[list[str], list[str], list[str]]:
 
 
 def engine(data: Path, size: int = 160) -> None:
-    import sacrebleu
-    import torch
-    import transformers
-
     lines, prompts, references = read_ntrex(data, size)
     translate = stages.load_translate(
         resolve_pipeline(translator=MODEL, translate_to="en"), "cpu", 1
@@ -130,8 +130,6 @@ def stack(data: Path, size: int = 1200) -> None:
 
 
 def emotions(data: Path, size: int = 200, kept: Path | None = None) -> None:
-    from sklearn.metrics import f1_score
-
     plain, translating = resolve_pipeline(), resolve_pipeline(translator=MODEL, translate_to="en")
     identify, embed, classify = (
         load(plain, "cpu", 1)

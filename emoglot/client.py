@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 from zipfile import ZipFile
 
 import msgspec
@@ -16,10 +16,10 @@ from emoglot.corpus.inputs import find_inputs
 from emoglot.errors import InputError
 from emoglot.posts import Labelled
 from emoglot.transport import Transport
-
-if TYPE_CHECKING:
-    from emoglot.corpus import ReadOptions
-    from emoglot.exports import Tally
+lazy from emoglot.corpus import ReadOptions
+lazy from emoglot.exports import Layout, Tally, write_export
+lazy from emoglot.languages import require_language
+lazy from emoglot.reports.files import PAGE, save_report, save_sample
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -42,7 +42,7 @@ class Client:
         *,
         pipeline: str = "default",
         language: str | None = None,
-        options: "ReadOptions | None" = None,
+        options: ReadOptions | None = None,
         corpus_id: int | None = None,
         name: str | None = None,
         on_upload: Callable[[records.Upload], None] | None = None,
@@ -72,15 +72,13 @@ class Client:
         if pipeline not in (names := [known.name for known in self.pipelines()]):
             raise InputError(f"The service has no pipeline {pipeline!r}: only {', '.join(names)}.")
         if language is not None:
-            from emoglot.languages import require_language
-
             require_language(language)
 
     def create_corpus(self, name: str) -> records.Corpus:
         return self._api.call(records.Corpus, "POST", "corpora", json={"name": name}, **_once())
 
     def upload(
-        self, corpus_id: int, paths: Paths, options: "ReadOptions | None" = None
+        self, corpus_id: int, paths: Paths, options: ReadOptions | None = None
     ) -> records.Upload:
         """Append the posts of files, folders or globs to a corpus: all of them, or none."""
         with ExitStack() as cleanup:
@@ -147,10 +145,8 @@ class Client:
         partial: bool = False,
         format: str | None = None,
         pseudonym_key: bytes | None = None,
-    ) -> "Tally":
+    ) -> Tally:
         """Write the file that `emoglot label` would, whole or not at all."""
-        from emoglot.exports import Layout, write_export
-
         lines = self._api.lines(f"jobs/{job_id}/records", {"partial": partial})
         heading = msgspec.json.decode(next(lines))
         return write_export(
@@ -173,8 +169,6 @@ class Client:
         pseudonymise: bool = False,
     ) -> None:
         """Write a done job's report, and with `figures` each figure into that folder."""
-        from emoglot.reports.files import PAGE, save_report
-
         options = {"by": list(by), "pseudonymise": pseudonymise, "format": figures and "zip"}
         with ExitStack() as cleanup:
             inputs = find_inputs([checked], None, cleanup, []) if checked else []
@@ -188,8 +182,6 @@ class Client:
 
     def sample(self, job_id: int, target: str | Path, count: int = 300, seed: int = 0) -> None:
         """Write a workbook of random posts to label, for `report(checked=...)`."""
-        from emoglot.reports.files import save_sample
-
         drawn = self._api.send("GET", f"jobs/{job_id}/sample", params={"n": count, "seed": seed})
         save_sample(drawn.content, Path(target))
 

@@ -15,7 +15,7 @@ def next_run(cron: str, timezone: str, last: datetime, now: datetime) -> datetim
     """
     try:
         zone = ZoneInfo(timezone)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise InputError(f"{timezone!r} is no time zone. Name one like Europe/Berlin.") from None
     advice = "Give minute, hour, day, month and weekday, like '0 3 * * *'."
     if len(cron.split()) != 5:

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+lazy from safetensors import SafetensorError, safe_open
 
 from emoglot.errors import ModelError
 from emoglot.pipeline import ClassifierHeadSpec, Pipeline, TrainedHeadSpec
@@ -46,8 +47,6 @@ def _thresholds(
     if isinstance(head, ClassifierHeadSpec):
         sigmoid = head.activation == "sigmoid"
         return {ANY_LANGUAGE: dict.fromkeys(labels, head.threshold) if sigmoid else None}
-
-    from safetensors import SafetensorError, safe_open
 
     try:
         with safe_open(pipeline.paths[head.file], "numpy") as file:

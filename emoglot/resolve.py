@@ -13,6 +13,7 @@ from emoglot.models.pipeline_folder import read_pipeline
 from emoglot.models.presets import PRESETS, Translation
 from emoglot.models.translation.spec import FOLDER
 from emoglot.pipeline import DEFINITION_FILE, Pipeline, hash_files
+lazy from emoglot.models.translation.resolve import resolve_translator
 
 _NUMBERED = re.compile(r"(label|class)?[ _-]?\d+", re.IGNORECASE)
 
@@ -113,8 +114,6 @@ def _with_translator(pipeline: Pipeline, given: Translation, own: Translation) -
             f"The pipeline {definition.name} does not know the language {target}. "
             f"Translate to one of: {', '.join(definition.languages)}."
         )
-
-    from emoglot.models.translation.resolve import resolve_translator
 
     spec, added = resolve_translator(name, target, only_unknown)
     if definition.translator is not None:

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -12,6 +12,9 @@ from emoglot.errors import EmoglotError, ModelError
 from emoglot.models.devices import pick_device, usable_cores
 from emoglot.models.prepare import Prepared, Source, load_prepare
 from emoglot.pipeline import Pipeline, Route
+lazy from emoglot.models.embedding import Embedding
+lazy from emoglot.models.encoder import Encoder
+lazy from emoglot.models.heads import Head
 
 __all__ = [
     "Failure",
@@ -24,9 +27,6 @@ __all__ = [
     "load_translate",
 ]
 
-Item = TypeVar("Item")
-Model = TypeVar("Model")
-Output = TypeVar("Output")
 
 _SELF_TEST_POST = "What a lovely surprise this morning!"
 
@@ -58,8 +58,6 @@ def load_embed(
     pipeline: Pipeline, device: str = "auto", threads: int | None = None
 ) -> Callable[[Sequence[tuple[str, str | None]]], list[bytes]]:
     """Return the stage that embeds (text, that text's language) pairs."""
-    from emoglot.models.encoder import Encoder
-
     device, cores = pick_device(device), usable_cores(threads)
     if threads is not None:
         os.environ.setdefault("RAYON_NUM_THREADS", str(cores))  # the tokenizer's threads
@@ -88,16 +86,13 @@ def load_classify(
     A head is so small that one core outruns every encoder: it takes no more, whatever `threads`
     allows, and takes a GPU only if `device` names one.
     """
-    from emoglot.models.embedding import Embedding
-    from emoglot.models.heads import Head
-
     device = pick_device("cpu" if device == "auto" else device)
     with _loading(pipeline, "head"):
         heads = _each_once(pipeline, lambda route: Head(pipeline, route, device))
 
     def run(head: Head, items: list[tuple[Embedding, str | None]]) -> list[Scored]:
         scores, levels = head([e for e, _ in items], [code for _, code in items])
-        return list(map(Scored, scores, levels))
+        return list(map(Scored, scores, levels, strict=False))
 
     def classify(items: Sequence[tuple[bytes, str | None]]) -> list[Scored]:
         decoded = [(Embedding.from_bytes(data), language) for data, language in items]
@@ -106,7 +101,7 @@ def load_classify(
     return classify
 
 
-def isolate(
+def isolate[Item, Output](
     function: Callable[[Sequence[Item]], Sequence[Output]], items: Sequence[Item]
 ) -> list[Output | Failure]:
     """Run a stage, halving a batch that raises until only the items at fault are lost.
@@ -117,7 +112,7 @@ def isolate(
         return []
     try:
         return list(function(items))
-    except (MemoryError, OSError, ModelError):
+    except MemoryError, OSError, ModelError:
         raise
     except Exception as error:
         if len(items) == 1:
@@ -128,12 +123,12 @@ def isolate(
     return isolate(function, items[:middle]) + isolate(function, items[middle:])
 
 
-def _each_once(pipeline: Pipeline, load: Callable[[Route], Model]) -> list[Model]:
+def _each_once[Model](pipeline: Pipeline, load: Callable[[Route], Model]) -> list[Model]:
     """Return a model for each route. Languages with the same route share one."""
     return list(map(functools.cache(load), pipeline.definition.all_routes().values()))
 
 
-def _by_model(
+def _by_model[Item, Model, Output](
     items: Sequence[Item], models: list[Model], run: Callable[[Model, list[Item]], list[Output]]
 ) -> list[Output]:
     outputs: list[Any] = [None] * len(items)

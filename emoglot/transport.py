@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import msgspec
@@ -11,10 +11,7 @@ import msgspec
 from emoglot import local_service, settings
 from emoglot.corpus.inputs import Input
 from emoglot.errors import HTTP_STATUSES, InputError, ServiceError
-from emoglot.records import Corpus, Job
 
-T = TypeVar("T")
-Listed = TypeVar("Listed", Corpus, Job)
 OUTAGE_SECONDS = 90
 _ERRORS = {status: kind for kind, status in HTTP_STATUSES.items()} | dict.fromkeys(
     (400, 413, 415), InputError
@@ -86,13 +83,13 @@ class Transport:
                 raise ServiceError(problem)
             time.sleep(1)
 
-    def call(self, kind: type[T], method: str, path: str, **arguments: Any) -> T:
+    def call[T](self, kind: type[T], method: str, path: str, **arguments: Any) -> T:
         try:
             return msgspec.json.decode(self.send(method, path, **arguments).content, type=kind)
         except msgspec.DecodeError:
             raise ServiceError(f"What answers at {self._url} is not an emoglot service.") from None
 
-    def list_all(self, kind: type[Listed], path: str) -> list[Listed]:
+    def list_all[Listed: (Corpus, Job)](self, kind: type[Listed], path: str) -> list[Listed]:
         found: list[Listed] = []
         while page := self.call(
             list[Any],
@@ -123,5 +120,5 @@ class Transport:
 def _detail(response: httpx.Response) -> str:
     try:
         return str(msgspec.json.decode(response.read())["detail"])
-    except (msgspec.DecodeError, KeyError, TypeError):
+    except msgspec.DecodeError, KeyError, TypeError:
         return f"{response.url} answered {response.status_code} {response.reason_phrase}."

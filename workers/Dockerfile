@@ -1,5 +1,5 @@
 # The three worker pools. Build from the repository's root.
-FROM python:3.12-slim
+FROM python:3.15-slim
 # cpu, or a CUDA build such as cu130
 ARG TORCH=cpu
 RUN --mount=type=bind,target=/source \

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from anyio import to_thread
 from fastapi import HTTPException, Request
@@ -16,10 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_JSON_BYTES = 64 << 10
 MAX_SAMPLE_BYTES = 16 << 20
 LONG_REQUESTS = 6
-T = TypeVar("T")
 
 
-async def in_turn(request: Request, work: Callable[[], T]) -> T:
+async def in_turn[T](request: Request, work: Callable[[], T]) -> T:
     """Uploads, exports and reports share a few threads, so short requests always find one."""
     return await to_thread.run_sync(work, limiter=request.app.state.long_requests)
 

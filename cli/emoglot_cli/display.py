@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 import click
+lazy import msgspec
+lazy from rich.console import Console
+lazy from rich.text import Text
 
-if TYPE_CHECKING:
-    from emoglot.exports import Tally
-    from emoglot.records import Job, Upload
+lazy from emoglot.exports import Tally
+lazy from emoglot.records import Job, Upload
 
 LOG_SECONDS = 10
 SHOWN_LANGUAGES = 12
@@ -22,7 +23,7 @@ def say(line: str) -> None:
     click.echo(line, err=True)
 
 
-def describe(job: "Job") -> str:
+def describe(job: Job) -> str:
     parts = [f"{job.finished:,} of {job.posts:,} posts ({100 * job.finished // job.posts}%)"]
     if job.waiting:
         parts.append(f"waiting: {job.waiting}")
@@ -39,9 +40,6 @@ def describe(job: "Job") -> str:
 def progress() -> Iterator[Callable[[str], None]]:
     """Yield a function that shows a line: in place on a terminal, and now and then in a log."""
     if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.text import Text
-
         with Console(stderr=True).status("") as status:
             yield lambda line: status.update(Text(line))
         return
@@ -56,7 +54,7 @@ def progress() -> Iterator[Callable[[str], None]]:
     yield log
 
 
-def summarise(tally: "Tally", output: str) -> None:
+def summarise(tally: Tally, output: str) -> None:
     say(f"Wrote {tally.total:,} rows to {'standard output' if output == '-' else output}")
     languages = Counter({code or "unknown": n for code, n in tally.languages.items()})
     columns = [
@@ -112,12 +110,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def json(value: object) -> None:
-    import msgspec
-
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
 
 
-def report_upload(upload: "Upload") -> None:
+def report_upload(upload: Upload) -> None:
     """Say how the files were read, and fail if part of them was lost."""
     for note in upload.notes:
         say(note)

@@ -15,6 +15,10 @@ from emoglot_cli.stack.access import Stack
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
 from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
+lazy from emoglot.reports.files import save_report
+lazy from emoglot.reports.report import build
+lazy from emoglot.reports.table import match_groupings
+lazy from emoglot_db.columns import groupable, job_table
 
 POLL_SECONDS = 0.15
 START_SECONDS = 20
@@ -35,9 +39,6 @@ def store_posts(stack: Stack, reader: Reader) -> Upload:
 
 def check_groupings(stack: Stack, corpus_id: int, by: Sequence[str]) -> None:
     """Refuse a column that a report cannot group by, before any post is labelled."""
-    from emoglot.reports.table import match_groupings
-    from emoglot_db.columns import groupable
-
     match_groupings(by, groupable(stack.transact(lambda db: corpora.summary(db, corpus_id))))
 
 
@@ -76,9 +77,5 @@ def run_job(
 def write_report(
     stack: Stack, found: Results, target: Path, by: Sequence[str], pseudonym_key: bytes | None
 ) -> None:
-    from emoglot.reports.files import save_report
-    from emoglot.reports.report import build
-    from emoglot_db.columns import job_table
-
     save_report(build(job_table(stack.engine, found, by), None, pseudonym_key), target)
     display.say(f"\nWrote {target}")

@@ -29,7 +29,7 @@ def make_engine(url: str, pool_size: int = 5) -> sa.Engine:
     """Return an engine for a `postgresql://` URL. It connects on first use."""
     try:
         parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise ServiceError(
             "The database URL should read postgresql://USER:PASSWORD@HOST/DATABASE."
         ) from None

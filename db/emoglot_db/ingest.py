@@ -24,7 +24,7 @@ BATCH_CHARS = 8_000_000
 
 
 @contextmanager
-def appending(engine: Engine, corpus_id: int) -> Iterator["Appender"]:
+def appending(engine: Engine, corpus_id: int) -> Iterator[Appender]:
     """Take the corpus for one upload, waiting for any other."""
     with engine.connect() as db:
         try:

@@ -31,7 +31,7 @@ def open_zip(name: str, file: IO[bytes], allowance: Allowance) -> zipfile.ZipFil
     """Return the archive, or None if its index is gone. Its sizes are charged at once."""
     try:
         archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+    except zipfile.BadZipFile, ValueError, NotImplementedError, OSError:
         return None
     _check_count(name, len(archive.filelist))
     # zipfile stops at a member's declared size, so a false one gains nothing.
@@ -76,7 +76,7 @@ def salvaged_members(
             for data in _inflate(file) if method else _copy(file, size):
                 member.allowance.spend(len(data))
                 store.write(data)
-        except (EOFError, zlib.error):
+        except EOFError, zlib.error:
             whole = False
         opener = section(store, start, store.tell() - start)
         if not name.endswith("/"):

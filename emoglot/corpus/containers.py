@@ -41,7 +41,7 @@ class Member:
     allowance: Allowance
     found: bool = False  # in a folder or an archive, as against named by the user
     depth: int = 0
-    siblings: dict[str, "Member"] = field(default_factory=dict, repr=False)
+    siblings: dict[str, Member] = field(default_factory=dict, repr=False)
 
     def head(self, size: int = 512) -> bytes:
         with self.open() as file:
@@ -51,7 +51,7 @@ class Member:
         file = cleanup.enter_context(self.open())
         return file if file.seekable() else cleanup.enter_context(spool(file, cleanup)())
 
-    def inner(self, **changes: Any) -> "Member":
+    def inner(self, **changes: Any) -> Member:
         if self.depth == limits.MAX_CONTAINERS:
             raise LimitError(
                 f"{self.name} is packed deeper than the limit of {limits.MAX_CONTAINERS} layers. "

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
+lazy from dateutil import parser
+
 from emoglot.corpus.options import DateOrder
 from emoglot.errors import InputError
 
@@ -38,7 +40,7 @@ def parse_time(
         if moment is None or moment.tzinfo is UTC or not (zone or moment.tzinfo):
             return moment
         return in_utc(moment, zone or UTC)
-    except (ValueError, ArithmeticError, RecursionError):
+    except ValueError, ArithmeticError, RecursionError:
         return None
 
 
@@ -85,8 +87,6 @@ def _from_text(text: str, order: Callable[[str], DateOrder] | None) -> datetime 
 
 
 def _from_words(text: str) -> datetime | None:
-    from dateutil import parser
-
     def offset(name: str | None, seconds: int | None) -> int | None:
         if seconds is None and name and name not in _ZONES:
             raise ValueError("unknown time zone")

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+lazy import chardet
+
 from emoglot.corpus.containers import Member
 from emoglot.corpus.limits import MAX_RECORD_CHARS
 from emoglot.corpus.records import DamagedError, Record, Table
@@ -55,7 +57,6 @@ class Text:
 def as_text(member: Member, encoding: str | None) -> Text:
     if encoding:
         return Text(member, encoding.lower())
-    import chardet
 
     # JSON is Unicode by its standard.
     is_json = suffix(member.name) in JSON_SUFFIXES or member.head().startswith((b'{"', b"[{"))

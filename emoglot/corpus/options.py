@@ -28,7 +28,7 @@ class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         self.zone()
         try:
             io.TextIOWrapper(io.BytesIO(b"a"), self.encoding or "utf-8", "replace").read()
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(
                 f"{self.encoding!r} is not an encoding. Try utf-8, utf-16, cp1252 or cp1251."
             ) from None
@@ -36,7 +36,7 @@ class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def zone(self) -> tzinfo:
         try:
             return ZoneInfo(self.timezone) if self.timezone else UTC
-        except (LookupError, ValueError, OSError):
+        except LookupError, ValueError, OSError:
             raise InputError(
                 f"{self.timezone!r} is not a time zone. Give a name such as Europe/Madrid."
             ) from None

@@ -68,7 +68,7 @@ class Reader:
         shape = (VERSION, self._options, self._fingerprints)
         return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()
 
-    def __iter__(self) -> Generator[Post, None, None]:
+    def __iter__(self) -> Generator[Post]:
         self.summary = summary = Summary(notes=list(self._notes))
         self._position, self._extras = self._first_position, Extras()
         members: dict[str, Member] = {}

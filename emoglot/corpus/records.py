@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from emoglot.corpus.limits import MAX_RECORD_CHARS
 from emoglot.errors import InputError
-
-T = TypeVar("T")
 
 
 class Fragment(dict[str, Any]):
@@ -63,7 +61,7 @@ class Table:
         ]
 
 
-def peek(items: Iterator[T], count: int) -> tuple[list[T], Iterator[T]]:
+def peek[T](items: Iterator[T], count: int) -> tuple[list[T], Iterator[T]]:
     """Return the first items, and an iterator over all. Damage is raised in its turn."""
     first: list[T] = []
     chars = 0

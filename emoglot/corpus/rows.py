@@ -27,9 +27,7 @@ _MISSING = frozenset({"", "NA", "NaN", "nan", "NaT", "NULL", "null", "None", "#N
 Convert = Callable[[int, dict[str, Any]], Post | Broken | None]
 
 
-def read_table(
-    table: Table, options: ReadOptions, part: Part, found: bool
-) -> Generator[Post, None, None]:
+def read_table(table: Table, options: ReadOptions, part: Part, found: bool) -> Generator[Post]:
     """Yield a post for each record, and fill in `part`. An id that is absent is left empty."""
     platforms: dict[str, None] = {}
 

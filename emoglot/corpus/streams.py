@@ -4,21 +4,16 @@ import io
 import lzma
 import os
 import shutil
-import sys
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from contextlib import ExitStack
 from typing import IO, Any
 
 from emoglot.corpus.limits import EXPANSION_FLOOR_BYTES, MAX_EXPANSION
 from emoglot.corpus.records import DamagedError, LimitError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 Opener = Callable[[], IO[bytes]]
 BUFFER_BYTES = 1 << 16

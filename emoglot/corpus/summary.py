@@ -48,7 +48,7 @@ class Summary(msgspec.Struct):
     notes: list[str] = []
     problems: list[str] = []  # reasons why posts may be missing
 
-    def merge(self, later: "Summary") -> "Summary":
+    def merge(self, later: Summary) -> Summary:
         """Return the summary of this corpus with a later one appended."""
         types: dict[str, ColumnType] = {}
         for column in self.extras + later.extras:

@@ -56,4 +56,4 @@ def _total(values: Array, counts: Array | None) -> Scores:
 
 
 def _ratio(top: Array, bottom: Array) -> Scores:
-    return np.where(bottom > 0, top / np.where(bottom > 0, bottom, 1), np.nan)
+    return np.asarray(np.where(bottom > 0, top / np.where(bottom > 0, bottom, 1), np.nan))

@@ -42,7 +42,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [[_escaped(str(cell)) for cell in line] for line in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return "\n".join(
+        f"| {' | '.join(map(str.ljust, line, widths, strict=False))} |" for line in lines
+    )
 
 
 def counted(counts: dict[str, int]) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
+lazy import openpyxl
+lazy import pyarrow.parquet as pq
 
 from emoglot import __version__
 from emoglot.corpus.platforms.export import PROVENANCE_SHEET
@@ -13,6 +15,7 @@ from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout
 from emoglot.exports.pseudonyms import Pseudonyms
+lazy from emoglot.exports.writers.parquet import PROVENANCE_KEY
 
 
 def full_provenance(
@@ -44,10 +47,6 @@ def read_provenance(path: Path) -> dict[str, Any]:
         if path.suffix.lower() == ".xlsx":
             return _from_workbook(path)
         if path.suffix.lower() in (".parquet", ".pq"):
-            import pyarrow.parquet as pq
-
-            from emoglot.exports.writers.parquet import PROVENANCE_KEY
-
             stored = (pq.read_metadata(path).metadata or {})[PROVENANCE_KEY.encode()]
         else:
             stored = path.with_name(path.name + PROVENANCE_SUFFIX).read_bytes()
@@ -56,8 +55,6 @@ def read_provenance(path: Path) -> dict[str, Any]:
 
 
 def _from_workbook(path: Path) -> dict[str, Any]:
-    import openpyxl
-
     provenance = {}
     with closing(openpyxl.load_workbook(path, read_only=True)) as book:
         for name, *pieces in book[PROVENANCE_SHEET].iter_rows(min_row=2, values_only=True):

@@ -5,12 +5,12 @@ import gzip
 import lzma
 import os
 from collections.abc import Callable
+from compression import zstd
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
-from emoglot.corpus.streams import zstd
 from emoglot.errors import InputError
 
 FORMATS = ("csv", "jsonl", "parquet", "xlsx")

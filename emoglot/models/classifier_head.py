@@ -1,5 +1,6 @@
 """The classification layers of a Hugging Face checkpoint, apart from its body."""
 
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -49,5 +50,5 @@ def _load_layers(path: Path, device: str) -> tuple[int, Callable[[Floats], Float
         saved = dict(file)
     hidden = dense(saved["hidden_weight"], saved["hidden_bias"], device)
     output = dense(saved["output_weight"], saved["output_bias"], device)
-    activate = np.tanh if saved["activation"] == "tanh" else lambda values: values.clip(min=0)
+    activate = np.tanh if saved["activation"] == "tanh" else functools.partial(np.maximum, 0)
     return saved["hidden_weight"].shape[1], lambda vectors: output(activate(hidden(vectors)))

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
+lazy from filelock import FileLock
 
 from emoglot import settings
 from emoglot.errors import EmoglotError, ModelError
@@ -31,8 +32,6 @@ def converted(converter: str, identity: object, arguments: Callable[[], dict[str
     folder = root / digest([converter, identity])[:32]
     if folder.is_dir():
         return folder
-
-    from filelock import FileLock
 
     try:
         root.mkdir(parents=True, exist_ok=True)

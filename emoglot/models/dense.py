@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import torch
 
 Floats = NDArray[np.float32]
 
@@ -14,8 +15,6 @@ def dense(weight: NDArray[Any], bias: NDArray[Any], device: str) -> Callable[[Fl
     weight, bias = weight.astype(np.float32), bias.astype(np.float32)
     if device == "cpu":
         return lambda inputs: inputs @ weight.T + bias
-
-    import torch
 
     layer = [torch.from_numpy(array).to(device) for array in (weight, bias)]
 

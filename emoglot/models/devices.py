@@ -6,6 +6,8 @@ import os
 import re
 from pathlib import Path
 
+lazy import torch
+
 from emoglot.errors import ModelError
 
 # NVIDIA's driver, AMD's, and either under WSL.
@@ -18,8 +20,6 @@ def pick_device(device: str = "auto") -> str:
         raise ModelError(f"{device!r} is not a device. Use auto, cpu, cuda, cuda:N or mps.")
     if device == "cpu" or (device == "auto" and not any(Path(p).exists() for p in _GPU_DRIVERS)):
         return "cpu"
-
-    import torch
 
     if device == "mps":
         if not torch.backends.mps.is_available():

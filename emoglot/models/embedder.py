@@ -46,4 +46,4 @@ class Embedder:
         if not np.isfinite(vectors).all():
             raise FloatingPointError("the encoder's output is not finite")
         spans = itertools.pairwise(itertools.accumulate((len(c) + 1 for c in cuts), initial=0))
-        return list(map(Embedding, (vectors[a:b] for a, b in spans), tokens, cuts))
+        return list(map(Embedding, (vectors[a:b] for a, b in spans), tokens, cuts, strict=False))

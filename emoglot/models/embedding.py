@@ -24,7 +24,7 @@ class Embedding(NamedTuple):
         return b"".join((header, cuts, self.tokens.tobytes(), self.vectors.tobytes()))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Embedding":
+    def from_bytes(cls, data: bytes) -> Embedding:
         windows, width, route = _HEADER.unpack_from(data)
         cuts = struct.unpack_from(f"<{windows - 1}I", data, _HEADER.size) if windows > 1 else ()
         start, end = _HEADER.size + 4 * len(cuts), len(data) - 2 * windows * width

@@ -3,11 +3,16 @@
 from importlib.metadata import version
 from pathlib import Path
 
+lazy import torch
+
 from emoglot.models.conversion import converted
 from emoglot.models.embedder import Embedder, Engine
 from emoglot.models.hub import fetch
 from emoglot.models.tokenizer import Tokenizer
 from emoglot.pipeline import ClassifierHeadSpec, Pipeline, Route
+lazy from emoglot.models.checkpoints import load_model, load_tokenizer
+lazy from emoglot.models.ct2_engine import CT2Engine
+lazy from emoglot.models.torch_engine import TorchEngine
 
 HEAD_FILE, INT8_FOLDER = "head.npz", "int8"
 _EXPORT_VERSION = 3
@@ -23,16 +28,12 @@ class Encoder(Embedder):
 
         tokenizer = Tokenizer.load(exports[0]) if exports[0] else None
         if tokenizer is None:
-            from emoglot.models.checkpoints import load_tokenizer
-
             tokenizer = load_tokenizer(fetch(spec.model, pipeline.paths, weights=False))
         self._tokenizer = tokenizer
 
         engines: list[Engine] = []
         for adapter, folder in zip(adapters, exports, strict=True):
             if folder and (folder / INT8_FOLDER).is_dir():
-                from emoglot.models.ct2_engine import CT2Engine
-
                 int8 = folder / INT8_FOLDER
                 engines.append(CT2Engine(int8, spec.pooling, spec.max_tokens, cores))
             else:
@@ -42,11 +43,6 @@ class Encoder(Embedder):
     def torch_engine(
         self, pipeline: Pipeline, adapter: str | None, device: str, cores: int
     ) -> Engine:
-        import torch
-
-        from emoglot.models.checkpoints import load_model
-        from emoglot.models.torch_engine import TorchEngine
-
         torch.set_num_threads(cores)
         pooling = self._spec.pooling
         model = load_model(

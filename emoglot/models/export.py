@@ -49,7 +49,7 @@ def export_encoder(
     expected = TorchEngine(model.base_model, frame, pooling, "cpu")(probes)
     try:
         spec = body_spec(model.base_model)
-    except (AssertionError, KeyError):  # positions or an activation that CTranslate2 lacks
+    except AssertionError, KeyError:  # positions or an activation that CTranslate2 lacks
         return
     save_int8(spec, model.config, target / INT8_FOLDER)
 

@@ -10,6 +10,7 @@ from emoglot.models.classifier_head import ClassifierHead
 from emoglot.models.embedding import Embedding
 from emoglot.models.trained_head import TrainedHead
 from emoglot.pipeline import Pipeline, Route, TrainedHeadSpec
+lazy from emoglot.models.encoder import HEAD_FILE, exported
 
 
 class Head:
@@ -20,8 +21,6 @@ class Head:
             bags = pipeline.paths[route.head.bags] if route.head.bags else None
             self._head = TrainedHead(pipeline.paths[route.head.file], bags, device)
         else:
-            from emoglot.models.encoder import HEAD_FILE, exported
-
             whole = route.encoder.pooling == "logits"
             layers = None if whole else exported(pipeline, route) / HEAD_FILE
             self._head = ClassifierHead(

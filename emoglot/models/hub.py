@@ -7,6 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+lazy from huggingface_hub import (
+    errors,
+    get_cached_repo_tree,
+    model_info,
+    resolve_revision,
+    snapshot_download,
+    try_to_load_from_cache,
+)
+lazy from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
 from emoglot.errors import ModelError
 from emoglot.models import published
 from emoglot.models.reference import ModelRef
@@ -40,8 +50,6 @@ def pin(name: str | Path, prefix: str) -> tuple[ModelRef, dict[str, Path]]:
     if isinstance(name, Path) or name.startswith((".", "/", "~")) or folder.exists():
         raise ModelError(f"{name} is not a folder. Name the folder that holds the model.")
 
-    from huggingface_hub import errors, resolve_revision
-
     repository, _, wanted = name.partition("@")
     with _hub_errors(name):
         try:
@@ -59,8 +67,6 @@ def fetch(ref: ModelRef, paths: Mapping[str, Path], *, weights: bool = True) -> 
     if ref.revision is None:
         return paths[f"{ref.name}/config.json"].parent
 
-    from huggingface_hub import errors, get_cached_repo_tree
-
     if ref.name in published.MODELS:
         _show_licence(ref)
     folder = _download(ref, ["config.json"])
@@ -73,8 +79,6 @@ def fetch(ref: ModelRef, paths: Mapping[str, Path], *, weights: bool = True) -> 
 
 
 def _show_licence(ref: ModelRef) -> None:
-    from huggingface_hub import model_info, try_to_load_from_cache
-
     if try_to_load_from_cache(ref.name, "config.json", revision=ref.revision) is None:
         with _hub_errors(ref.name):
             card = model_info(ref.name, revision=ref.revision).card_data
@@ -82,8 +86,6 @@ def _show_licence(ref: ModelRef) -> None:
 
 
 def _download(ref: ModelRef, names: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
     with _hub_errors(ref.name):
         return Path(snapshot_download(ref.name, revision=ref.revision, allow_patterns=names))
 
@@ -109,9 +111,6 @@ def _needed(names: Iterable[str], model: str, *, weights: bool) -> list[str]:
 @contextlib.contextmanager
 def _hub_errors(name: str) -> Iterator[None]:
     """Keep the hub client quiet, and turn its failures into advice."""
-    from huggingface_hub import errors
-    from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
-
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         with disable_progress_bars():

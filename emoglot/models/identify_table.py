@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from emoglot.languages import normalise_language
 from emoglot.models.conversion import converted
@@ -45,8 +46,6 @@ def load_table() -> Table:
 
 def read_py3langid() -> tuple[Automaton, NDArray[np.float16], list[str | None]]:
     """Return py3langid's automaton, its log probabilities and the language of each column."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
     model = LanguageIdentifier.from_model_file(MODEL_FILE)
     automaton = Automaton(
         np.asarray(model.tk_nextmove, np.uint32),

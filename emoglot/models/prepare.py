@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -11,9 +10,7 @@ from emoglot.models.identify import Guess, Identifier
 from emoglot.models.identify_features import words
 from emoglot.pipeline import Pipeline
 from emoglot.posts import MAX_POST_CHARS, Status
-
-if TYPE_CHECKING:
-    from emoglot.models.translation.translator import Outcome, Translator
+lazy from emoglot.models.translation.translator import Outcome, Translator, load_translator
 
 _INVISIBLE = frozenset({"Zs", "Zl", "Zp", "Cc", "Cf"})
 _BLANK = frozenset("\u115f\u1160\u2800\u3164\ufe0f\uffa0")  # letters and signs that draw nothing
@@ -46,8 +43,6 @@ def load_prepare(
     if definition.translator is None:
         return Prepare(identify, definition.languages)
 
-    from emoglot.models.translation.translator import load_translator
-
     translator = load_translator(pipeline, definition.translator, identify, device, threads)
     # A classifier that does not list its languages is trusted with the target alone.
     return Prepare(identify, definition.languages or [translator.spec.target], translator)
@@ -60,7 +55,7 @@ class Prepare:
         self,
         identify: Identifier,
         known: Collection[str] | None,
-        translator: "Translator | None" = None,
+        translator: Translator | None = None,
     ) -> None:
         self._identify, self._translator = identify, translator
         self._known = None if known is None else frozenset(known)
@@ -110,7 +105,7 @@ class Prepare:
             )
         return Prepared("ok", reason and f"{reason} The original was scored.", guess.reported)
 
-    def _translated(self, guess: Guess, outcome: "Outcome") -> Prepared:
+    def _translated(self, guess: Guess, outcome: Outcome) -> Prepared:
         if outcome.text is not None:
             return Prepared("ok", None, guess.reported, outcome.text, outcome.cosine)
         if outcome.lacking:

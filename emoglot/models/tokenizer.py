@@ -19,7 +19,7 @@ Ids = NDArray[np.int32]
 _SENTENCE_END = re.compile(r"[.!?…。！？｡؟۔।॥።፧။។։\n][\"'”’»)\]]*\s*$")
 _TOKENIZER_FILE, _FRAME_FILE = "tokenizer.json", "frame.json"
 # A multilingual tokenizer takes a second and 250 MB, so encoders that have the same one share it.
-_loaded: "weakref.WeakValueDictionary[bytes, Tokenizer]" = weakref.WeakValueDictionary()
+_loaded: weakref.WeakValueDictionary[bytes, Tokenizer] = weakref.WeakValueDictionary()
 
 
 class Frame(NamedTuple):
@@ -43,7 +43,7 @@ class Tokenizer:
         )
 
     @classmethod
-    def from_transformers(cls, source: Any) -> "Tokenizer":
+    def from_transformers(cls, source: Any) -> Tokenizer:
         bare = source("a", add_special_tokens=False)["input_ids"]
         framed = source("a")
         ids, types = framed["input_ids"], framed.get("token_type_ids")
@@ -56,7 +56,7 @@ class Tokenizer:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> "Tokenizer | None":
+    def load(cls, folder: Path) -> Tokenizer | None:
         """Read what `save` wrote, if it wrote anything."""
         if not (folder / _FRAME_FILE).exists():
             return None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy from sklearn.manifold import TSNE
 
 from emoglot.models.embedding import Embedding
 from emoglot.reports.drawing import GREY, INK, PALETTE, Chart, canvas, colour
@@ -23,7 +24,6 @@ def embedding_map(table: Table, sample: Diagnostics, names: dict[str | None, str
     vectors = np.stack([embeddings[n].vectors.mean(axis=0, dtype=np.float32) for n in kept])
     if len(np.unique(vectors, axis=0)) < MIN_POSTS or vectors.shape[1] < 2:
         return None
-    from sklearn.manifold import TSNE
 
     with threadpool_limits(1):  # at this size, threads only wait for each other
         perplexity = min(30, len(kept) / 4)

@@ -73,7 +73,7 @@ class TrainableEncoder(TorchEngine):
         vectors = np.empty((len(rows), self.width), np.float32)
         for start in progress(range(0, len(rows), _EMBED_CHUNK), "embedding"):
             chunk = order[start : start + _EMBED_CHUNK]
-            vectors[chunk] = self([rows[index] for index in chunk])
+            vectors[chunk] = self([rows[index] for index in chunk.tolist()])
         return torch.from_numpy(vectors).to(self.device)
 
     def blocks(self) -> nn.ModuleList:

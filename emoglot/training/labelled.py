@@ -47,7 +47,7 @@ class Dataset:
         """Return a JSON value that changes when anything that is trained on does."""
         return [self.labels, self.texts, self.levels.tobytes()]
 
-    def take(self, chosen: NDArray[np.bool_]) -> "Dataset":
+    def take(self, chosen: NDArray[np.bool_]) -> Dataset:
         posts = [self.posts[index] for index in np.flatnonzero(chosen)]
         return replace(self, posts=posts, levels=self.levels[chosen], mixed=self.mixed[chosen])
 

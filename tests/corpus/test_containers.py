@@ -7,11 +7,11 @@ import os
 import random
 import threading
 import zipfile
+from compression import zstd
 
 import pytest
 
 from emoglot.corpus import Reader, ReadOptions
-from emoglot.corpus.streams import zstd
 from emoglot.errors import InputError
 
 TEXTS = [random.Random(number).randbytes(100).hex() for number in range(3000)]

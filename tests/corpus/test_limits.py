@@ -3,13 +3,13 @@ import json
 import tracemalloc
 import zipfile
 from collections import deque
+from compression import zstd
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from emoglot.corpus import Reader, limits
-from emoglot.corpus.streams import zstd
 from emoglot.errors import InputError
 
 LAYOUTS = {

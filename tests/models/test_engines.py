@@ -184,7 +184,9 @@ def test_default_model_in_int8_and_half_precision_scores_as_in_float32(default):
 
     def torch_scores(count):
         pooled = engine([tokenizer.framed(ids) for ids in tokens[:count]])
-        return head(list(map(Embedding, pooled[:, None], tokens)), languages[:count])[0]
+        return head(list(map(Embedding, pooled[:, None], tokens, strict=False)), languages[:count])[
+            0
+        ]
 
     expected = torch_scores(len(VARIED))
     errors = np.abs(head(encoder(VARIED), languages)[0] - expected)

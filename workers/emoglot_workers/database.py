@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 from sqlalchemy import Connection, Engine
 
@@ -12,7 +11,6 @@ from emoglot import settings
 from emoglot_db.engine import DatabaseError, describe, is_outage, make_engine
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 @cache
@@ -20,7 +18,7 @@ def engine() -> Engine:
     return make_engine(settings.required("EMOGLOT_DATABASE_URL"), pool_size=2)
 
 
-def transact(action: Callable[[Connection], T]) -> T:
+def transact[T](action: Callable[[Connection], T]) -> T:
     """Run one transaction, and again after an outage, however long that lasts."""
     pause_seconds = 0.1
     while True:

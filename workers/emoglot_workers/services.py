@@ -2,6 +2,10 @@
 
 import os
 
+lazy from flower import urls
+lazy from flower.app import Flower
+lazy from flower.options import options
+
 from emoglot import settings
 from emoglot.models.devices import pick_device, usable_cores
 from emoglot.pipeline import Stage
@@ -40,9 +44,7 @@ def run_beat() -> None:
 
 
 def run_flower(host: str, port: int, password: str) -> None:
-    from flower.app import Flower
-    from flower.options import options
-    from flower.urls import handlers, settings
+    handlers = urls.handlers
 
     # Flower's own metrics page answers without a login.
     handlers[:] = [h for h in handlers if not (isinstance(h, tuple) and h[0] == "/metrics")]
@@ -52,6 +54,6 @@ def run_flower(host: str, port: int, password: str) -> None:
     options.max_tasks = 10_000
     options.purge_offline_workers = 300
     options.tasks_columns = "name,kwargs,state,result,received,runtime,worker"
-    flower = Flower(capp=app, options=options, **settings)
+    flower = Flower(capp=app, options=options, **urls.settings)
     flower.start_http_server()
     flower.start()

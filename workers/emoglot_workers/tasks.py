@@ -1,7 +1,5 @@
 """The tasks. Their arguments are ids, so no text reaches Redis or Flower."""
 
-from __future__ import annotations
-
 import threading
 from typing import Any
 
@@ -12,13 +10,12 @@ from emoglot.pipeline import STAGES, Stage
 from emoglot_db import deaths, reclaim, schedules
 from emoglot_workers.app import HOUSEKEEPING, app
 from emoglot_workers.database import attempt, engine, transact
+lazy from emoglot_workers.work import work
 
 
 def _define(stage: Stage) -> None:
     @app.task(name=f"emoglot.{stage}", bind=True)
     def run_stage(task: Task[..., str], *, job: int, shard: int) -> str:
-        # Only the pool's processes compute, so its parent is spared these imports.
-        from emoglot_workers.work import work
 
         if (outcome := work(stage, job, shard, str(task.request.hostname))) is None:
             task.request.chain = None  # whoever has the shard sends it on

@@ -1,13 +1,9 @@
-from typing import TYPE_CHECKING
-
 import click
 
 import emoglot
 from emoglot_cli import display
 from emoglot_cli.commands.options import read_options
-
-if TYPE_CHECKING:
-    from emoglot.corpus import ReadOptions
+lazy from emoglot.corpus import ReadOptions
 
 corpus_argument = click.argument("corpus_id", metavar="CORPUS", type=int)
 
@@ -42,7 +38,7 @@ def list_corpora(as_json: bool) -> None:
 @corpus_argument
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @read_options
-def append(corpus_id: int, paths: tuple[str, ...], options: "ReadOptions") -> None:
+def append(corpus_id: int, paths: tuple[str, ...], options: ReadOptions) -> None:
     """Add posts to a corpus, for its next job or scheduled run.
 
     \b

@@ -1,18 +1,22 @@
 """`emoglot evaluate`: score a pipeline on labelled files."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 import msgspec
+lazy from tqdm import tqdm
 
 from emoglot.corpus import ReadOptions
 from emoglot.errors import InputError
 from emoglot_cli.commands.label_options import label_options
 from emoglot_cli.commands.options import read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
-
-if TYPE_CHECKING:
-    from emoglot.training.labelled import LabelOptions
+lazy from emoglot import EmotionClassifier
+lazy from emoglot.evaluation import run
+lazy from emoglot.evaluation.tables import render
+lazy from emoglot.facts import quality_path
+lazy from emoglot.resolve import resolve_pipeline
+lazy from emoglot.training.labelled import LabelOptions, read_labelled
 
 
 @click.command()
@@ -39,7 +43,7 @@ def evaluate(
     device: str,
     language: str | None,
     options: ReadOptions,
-    labelling: "LabelOptions",
+    labelling: LabelOptions,
     **translation: Any,
 ) -> None:
     """Score a pipeline on labelled posts: F1, and Pearson's r for intensities.
@@ -48,15 +52,6 @@ def evaluate(
     Example:
       emoglot evaluate labelled.csv --label-map happiness=joy
     """
-    from tqdm import tqdm
-
-    from emoglot import EmotionClassifier
-    from emoglot.evaluation import run
-    from emoglot.evaluation.tables import render
-    from emoglot.facts import quality_path
-    from emoglot.resolve import resolve_pipeline
-    from emoglot.training.labelled import read_labelled
-
     pipeline = resolve_pipeline(name, **translation)
     target = quality_path(pipeline)
     if record and (by != "language" or target is None):

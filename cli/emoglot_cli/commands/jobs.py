@@ -1,18 +1,14 @@
 """Jobs on a running service, over HTTP."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 import emoglot
 from emoglot_cli import display
 from emoglot_cli.commands.options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option
-
-if TYPE_CHECKING:
-    from emoglot.client import Client
-    from emoglot.corpus import ReadOptions
-    from emoglot.records import Job, Upload
+lazy from emoglot.client import Client
+lazy from emoglot.corpus import ReadOptions
+lazy from emoglot.records import Job, Upload
 
 job_argument = click.argument("job_id", metavar="JOB", type=int)
 
@@ -30,7 +26,7 @@ def submit(
     corpus_id: int | None,
     name: str | None,
     language: str | None,
-    options: "ReadOptions",
+    options: ReadOptions,
 ) -> None:
     """Send files to the service, start a job and print its id.
 
@@ -77,18 +73,18 @@ def jobs(as_json: bool) -> None:
     return display.table(["Job", "Corpus", "Pipeline", "State", "Created", "Progress"], rows)
 
 
-def _detail(job: "Job") -> str:
+def _detail(job: Job) -> str:
     failed = f", {count:,} failed" if (count := job.statuses["failed"]) else ""
     return f"{display.describe(job)}{failed}{f'. {job.error}' if job.error else ''}"
 
 
-def _outcome(job: "Job") -> str:
+def _outcome(job: Job) -> str:
     return (
         f"Job {job.id} {'failed' if job.state == 'failed' else f'is {job.state}'}: {_detail(job)}"
     )
 
 
-def _wait(client: "Client", job_id: int) -> "Job":
+def _wait(client: Client, job_id: int) -> Job:
     with display.progress() as show:
         return client.wait(job_id, lambda job: show(display.describe(job)))
 

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -7,9 +7,13 @@ from emoglot.errors import InputError
 from emoglot_cli.commands.options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
 from emoglot_cli.commands.report import by_option, new_file
-
-if TYPE_CHECKING:
-    from emoglot.corpus import ReadOptions
+lazy from emoglot.corpus import Reader, ReadOptions
+lazy from emoglot.exports import write_export
+lazy from emoglot.languages import require_language
+lazy from emoglot.resolve import resolve_pipeline
+lazy from emoglot_cli import display, labelling
+lazy from emoglot_cli.stack.access import using
+lazy from emoglot_db import results
 
 
 @click.command()
@@ -39,7 +43,7 @@ def label(
     pseudonym_key: bytes | None,
     pipeline: str,
     language: str | None,
-    options: "ReadOptions",
+    options: ReadOptions,
     report: Path | None,
     by: tuple[str, ...],
     shard_size: int | None,
@@ -54,11 +58,6 @@ def label(
     Example:
       emoglot label posts.csv -o labelled.csv
     """
-    from emoglot.corpus import Reader
-    from emoglot.languages import require_language
-    from emoglot.resolve import resolve_pipeline
-    from emoglot_cli.stack.access import using
-
     if by and not report:
         raise click.UsageError("--by goes with --report.")
     language = language and require_language(language)
@@ -68,10 +67,6 @@ def label(
         next(iter(reader))  # a file that cannot be read is refused before any server starts
         resolved = resolve_pipeline(pipeline, **translation)
         with using(pools=True) as stack:
-            from emoglot.exports import write_export
-            from emoglot_cli import display, labelling
-            from emoglot_db import results
-
             upload = labelling.store_posts(stack, reader)
             if by:
                 labelling.check_groupings(stack, upload.corpus_id, by)

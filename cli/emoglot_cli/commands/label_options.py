@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+lazy from emoglot.training.labelled import LabelOptions, read_label_map
+
 
 def label_options(command: Callable[..., None]) -> Callable[..., None]:
     """Hand the command `labelling: LabelOptions`."""
@@ -24,8 +26,6 @@ def label_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @functools.wraps(command)
     def wrapped(labels: str, label_column: str | None, label_map: list[str], **rest: Any) -> None:
-        from emoglot.training.labelled import LabelOptions, read_label_map
-
         names = tuple(dict.fromkeys(name.strip() for name in labels.split(",") if name.strip()))
         command(labelling=LabelOptions(names, label_column, read_label_map(label_map)), **rest)
 

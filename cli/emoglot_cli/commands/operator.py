@@ -1,35 +1,29 @@
 """The operator's commands, which go straight to the database."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from collections.abc import Callable
 
 import click
+lazy from sqlalchemy import Connection
 
 from emoglot_cli import display
 from emoglot_cli.commands.pipeline_options import translator_options
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    from sqlalchemy import Connection
-
-    T = TypeVar("T")
+lazy from emoglot import Client, settings
+lazy from emoglot.models.presets import SHIPPED
+lazy from emoglot.resolve import resolve_pipeline
+lazy from emoglot_cli.stack.access import using
+lazy from emoglot_db import pipelines, tokens
+lazy from emoglot_db.reclaim import collect, forget_jobs
 
 
-def _transact(action: "Callable[[Connection], T]") -> "T":
-    from emoglot_cli.stack.access import using
-
+def _transact[T](action: Callable[[Connection], T]) -> T:
     with using() as stack:
         return stack.transact(action)
 
 
-def register_default(db: "Connection") -> None:
+def register_default(db: Connection) -> None:
     """Give a new service the shipped pipelines. An upgrade never moves a name by itself."""
-    from emoglot.models.presets import SHIPPED
-    from emoglot.resolve import resolve_pipeline
-    from emoglot_db import pipelines
-
     if not pipelines.list_named(db):
         for name in SHIPPED:
             pipelines.point_name(db, name, pipelines.store(db, resolve_pipeline(name)))
@@ -43,8 +37,6 @@ def migrate() -> None:
     Example:
       emoglot migrate
     """
-    from emoglot_cli.stack.access import using
-
     with using(migrate=True) as stack:
         stack.transact(register_default)
     display.say("The database is up to date.")
@@ -70,8 +62,6 @@ def create_token(owner: str, admin: bool) -> None:
     Example:
       emoglot token create ada
     """
-    from emoglot_db import tokens
-
     click.echo(_transact(lambda db: tokens.create(db, tokens.Caller(owner, admin))))
 
 
@@ -83,8 +73,6 @@ def list_tokens() -> None:
     Example:
       emoglot token list
     """
-    from emoglot_db import tokens
-
     display.table(["Id", "Owner", "Admin", "Created"], _transact(tokens.list_all))
 
 
@@ -97,8 +85,6 @@ def revoke_token(token_id: int) -> None:
     Example:
       emoglot token revoke 2
     """
-    from emoglot_db import tokens
-
     _transact(lambda db: tokens.revoke(db, token_id))
     display.say(f"Revoked token {token_id}.")
 
@@ -126,9 +112,6 @@ def add_pipeline(name: str, source: str, **translation: Any) -> None:
     Example:
       emoglot pipeline add lab ./trained
     """
-    from emoglot.resolve import resolve_pipeline
-    from emoglot_db import pipelines
-
     resolved = resolve_pipeline(source, **translation)
     _transact(lambda db: pipelines.point_name(db, name, pipelines.store(db, resolved)))
     display.say(f"{name} now labels {', '.join(resolved.definition.labels)}.")
@@ -142,9 +125,6 @@ def list_pipelines() -> None:
     Example:
       emoglot pipeline list
     """
-    from emoglot import Client, settings
-    from emoglot_db import pipelines
-
     named = Client().pipelines() if settings.api_url() else _transact(pipelines.list_named)
     display.table(
         ["Name", "Digest", "Translates", "Updated", "Labels"],
@@ -161,8 +141,6 @@ def remove_pipeline(name: str) -> None:
     Example:
       emoglot pipeline remove lab
     """
-    from emoglot_db import pipelines
-
     _transact(lambda db: pipelines.remove_name(db, name))
 
 
@@ -181,9 +159,6 @@ def reclaim(days: float | None) -> None:
     Example:
       emoglot reclaim --older-than 90
     """
-    from emoglot_cli.stack.access import using
-    from emoglot_db.reclaim import collect, forget_jobs
-
     with using() as stack:
         if days is not None:
             count = stack.transact(lambda db: forget_jobs(db, timedelta(days)))

@@ -1,12 +1,20 @@
 """Each part of the service by itself, against `EMOGLOT_DATABASE_URL` and `EMOGLOT_REDIS_URL`."""
 
 import gc
+lazy import socket
 
 import click
+lazy import uvicorn
 
 from emoglot import settings
 from emoglot.errors import ServiceError
 from emoglot.pipeline import STAGES, Stage
+lazy from emoglot_api.app import create_app
+lazy from emoglot_cli.stack.access import using
+lazy from emoglot_db import heartbeats
+lazy from emoglot_db.engine import make_engine
+lazy from emoglot_workers.dispatcher import dispatch
+lazy from emoglot_workers.services import run_beat, run_flower, run_pool
 
 host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
@@ -34,7 +42,6 @@ def worker(stage: Stage, device: str, processes: int | None, threads: int | None
       emoglot worker embed --device cuda:0
     """
     _require_servers()
-    from emoglot_workers.services import run_pool
 
     run_pool(stage, device, processes, threads)
 
@@ -48,7 +55,6 @@ def dispatcher() -> None:
       emoglot dispatcher
     """
     _require_servers()
-    from emoglot_workers.dispatcher import dispatch
 
     dispatch()
 
@@ -62,7 +68,6 @@ def beat() -> None:
       emoglot beat
     """
     _require_servers()
-    from emoglot_workers.services import run_beat
 
     run_beat()
 
@@ -78,10 +83,6 @@ def api(host: str, port: int) -> None:
       emoglot api --port 8000
     """
     url = settings.required("EMOGLOT_DATABASE_URL")
-    import uvicorn
-
-    from emoglot_api.app import create_app
-    from emoglot_db.engine import make_engine
 
     app = create_app(make_engine(url, pool_size=16))
     gc.freeze()  # or each full collection walks every imported object while a request waits
@@ -100,7 +101,6 @@ def flower(host: str, port: int) -> None:
     """
     settings.required("EMOGLOT_REDIS_URL")
     password = settings.required("EMOGLOT_FLOWER_PASSWORD")
-    from emoglot_workers.services import run_flower
 
     run_flower(host, port, password)
 
@@ -114,11 +114,6 @@ def health(role: str) -> None:
     Example:
       emoglot health embed
     """
-    import socket
-
-    from emoglot_cli.stack.access import using
-    from emoglot_db import heartbeats
-
     with using() as stack:
         alive = stack.transact(lambda db: heartbeats.alive(db, socket.gethostname()))
     if role not in alive:

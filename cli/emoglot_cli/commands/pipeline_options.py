@@ -1,18 +1,16 @@
 """The options that add a translator to a pipeline, and the one that names the language."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 language_option = click.option(
     "--language", metavar="CODE", help="The language of every post, instead of identifying it."
 )
 
 
-def translator_options(command: Command) -> Command:
+def translator_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Hand the command the keyword arguments of `resolve_pipeline`."""
     options = [
         click.option(

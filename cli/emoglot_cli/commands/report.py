@@ -9,6 +9,11 @@ import click
 import emoglot
 from emoglot.records import MAX_SAMPLE
 from emoglot_cli import display
+lazy from emoglot.exports import check_target, default_key
+lazy from emoglot.reports.checking import sample_sheet
+lazy from emoglot.reports.files import save_report, save_sample
+lazy from emoglot.reports.from_export import export_table
+lazy from emoglot.reports.report import build
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 source_argument = click.argument("source", metavar="JOB|EXPORT")
@@ -21,8 +26,6 @@ def new_file(*suffixes: str) -> Callable[[Any, Any, str | None], Path | None]:
     """Check a file to write before any work is done. Its ending keeps it off the user's data."""
 
     def check(_context: Any, _parameter: Any, value: str | None) -> Path | None:
-        from emoglot.exports import check_target
-
         if value is None:
             return None
         if not value.lower().endswith(suffixes):
@@ -69,11 +72,6 @@ def report(
             job_id, output, by=by, checked=checked, figures=figures, pseudonymise=pseudonymise
         )
     else:
-        from emoglot.exports import default_key
-        from emoglot.reports.files import save_report
-        from emoglot.reports.from_export import export_table
-        from emoglot.reports.report import build
-
         key = default_key() if pseudonymise else None
         table = export_table(Path(source), by)
         save_report(build(table, checked, key, figures is not None), output, figures)
@@ -95,10 +93,6 @@ def sample(source: str, output: Path, count: int, seed: int) -> None:
     if (job_id := _job_id(source)) is not None:
         emoglot.Client().sample(job_id, output, count, seed)
     else:
-        from emoglot.reports.checking import sample_sheet
-        from emoglot.reports.files import save_sample
-        from emoglot.reports.from_export import export_table
-
         save_sample(sample_sheet(export_table(Path(source), ()), count, seed), output)
     display.say(
         f"Wrote {output}. Put 1 under each emotion of a post, or under neutral, and skip none.\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec.structs import asdict, replace
@@ -11,9 +11,12 @@ from emoglot.corpus import ReadOptions
 from emoglot.training.settings import XLM_EMO_LABELS, DefaultSettings, UbdSettings, XlmEmoSettings
 from emoglot_cli.commands.label_options import label_options
 from emoglot_cli.commands.options import read_options
-
-if TYPE_CHECKING:
-    from emoglot.training.labelled import Dataset, LabelOptions
+lazy from emoglot.evaluation.tables import counted
+lazy from emoglot.languages import require_language
+lazy from emoglot.training.default.recipe import train_default
+lazy from emoglot.training.labelled import Dataset, LabelOptions, read_labelled
+lazy from emoglot.training.ubd import train_ubd
+lazy from emoglot.training.xlm_emo import train_xlm_emo
 
 _COUNT = click.IntRange(min=1)
 # A setting's name -> its type and help. Its default is the recipe's.
@@ -92,7 +95,7 @@ def ubd(
     output: Path,
     device: str,
     options: ReadOptions,
-    labelling: "LabelOptions",
+    labelling: LabelOptions,
     **settings: Any,
 ) -> None:
     """Any number of labels a post, with intensities if the files have them.
@@ -103,8 +106,6 @@ def ubd(
     """
     posts = _read(paths, options, labelling)
     dev_posts = _read(dev, options, replace(labelling, labels=posts.labels)) if dev else None
-
-    from emoglot.training.ubd import train_ubd
 
     train_ubd(posts, dev_posts, output, UbdSettings(**settings), device)
     _done(output)
@@ -120,7 +121,7 @@ def xlm_emo(
     output: Path,
     device: str,
     options: ReadOptions,
-    labelling: "LabelOptions",
+    labelling: LabelOptions,
     hold_out: str | None,
     **settings: Any,
 ) -> None:
@@ -130,12 +131,8 @@ def xlm_emo(
     Example:
       emoglot train xlm-emo en.csv es.jsonl --label-map happy=joy --hold-out es -o my-pipeline
     """
-    from emoglot.languages import require_language
-
     chosen = XlmEmoSettings(hold_out=hold_out and require_language(hold_out), **settings)
     posts = _read(paths, options, replace(labelling, labels=labelling.labels or XLM_EMO_LABELS))
-
-    from emoglot.training.xlm_emo import train_xlm_emo
 
     train_xlm_emo(posts, output, chosen, device)
     _done(output)
@@ -153,20 +150,13 @@ def default(
     Example:
       emoglot train default data -o rebuilt
     """
-    from emoglot.languages import require_language
-
     chosen = DefaultSettings(without=tuple(sorted(map(require_language, without))), **settings)
-
-    from emoglot.training.default.recipe import train_default
 
     train_default(data, output, chosen, device)
     _done(output)
 
 
-def _read(paths: list[str], options: ReadOptions, labelling: "LabelOptions") -> "Dataset":
-    from emoglot.evaluation.tables import counted
-    from emoglot.training.labelled import read_labelled
-
+def _read(paths: list[str], options: ReadOptions, labelling: LabelOptions) -> Dataset:
     posts = read_labelled(paths, options, labelling)
     found = dict(zip(posts.labels, (posts.levels > 0).sum(axis=0).tolist(), strict=True))
     click.echo(f"Read {len(posts.posts):,} posts: {counted(found)}.", err=True)

@@ -1,6 +1,7 @@
 import click
 
 from emoglot_cli.commands.parts import PORT, host_option
+lazy from emoglot_cli.stack.service import serve
 
 
 @click.command()
@@ -14,6 +15,4 @@ def up(host: str, port: int, flower_port: int) -> None:
     Example:
       emoglot up --port 8000
     """
-    from emoglot_cli.stack.service import serve
-
     serve(host, port, flower_port)

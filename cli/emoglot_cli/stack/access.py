@@ -6,33 +6,30 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+
+lazy from sqlalchemy import Connection, Engine
 
 from emoglot import settings
 from emoglot.errors import ServiceError
 from emoglot_cli.stack import locks, servers
 from emoglot_cli.stack.home import Home
+lazy from emoglot_db.engine import DatabaseError, describe, is_outage, make_engine
+lazy from emoglot_migrations import is_current, upgrade
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection, Engine
-
-T = TypeVar("T")
 OUTAGE_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class Stack:
-    engine: "Engine"
+    engine: Engine
     home: Home | None  # None when the servers are not ours
 
     def keep_running(self) -> None:
         if self.home:
             _ensure_supervisor(self.home)
 
-    def transact(self, action: Callable[["Connection"], T]) -> T:
+    def transact[T](self, action: Callable[[Connection], T]) -> T:
         """Run a transaction, waiting out a restart of Postgres."""
-        from emoglot_db.engine import DatabaseError, is_outage
-
         deadline = time.monotonic() + OUTAGE_SECONDS
         while True:
             self.keep_running()
@@ -55,9 +52,6 @@ def using(
             home = home or Home.open()
             exits.enter_context(_local(home, pools))
             url = home.database_url
-        # These imports take about as long as the servers take to start.
-        from emoglot_db.engine import DatabaseError, describe, make_engine
-        from emoglot_migrations import is_current, upgrade
 
         stack = Stack(make_engine(url), home)
         exits.callback(stack.engine.dispose)

@@ -19,7 +19,7 @@ class Home:
     name: str  # random, and different for a copy of the folder
 
     @classmethod
-    def open(cls, folder: Path | None = None) -> "Home":
+    def open(cls, folder: Path | None = None) -> Home:
         folder = folder or settings.home()
         try:
             account.make_passage(folder)

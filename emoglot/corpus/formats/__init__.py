@@ -14,6 +14,7 @@ from emoglot.corpus.records import DamagedError, NotPostsError, Table
 from emoglot.corpus.selection import COMPANIONS, UNREADABLE, suffix
 from emoglot.corpus.summary import Summary
 from emoglot.errors import InputError
+lazy from emoglot.corpus.formats import parquet, workbook
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _OTHER_KINDS = {
@@ -37,8 +38,6 @@ def open_member(
     if head.startswith(archives.ZIP) and kind != ".ods":
         yield from _open_zip(member, options, cleanup, summary)
     elif head.startswith(b"PAR1") and (kind not in _TABLE_SUFFIXES or b"\x15" in head[:8]):
-        from emoglot.corpus.formats import parquet
-
         yield parquet.table(member.name, member.seekable(cleanup), member.allowance)
     else:
         for mark, what in _OTHER_KINDS.items():
@@ -66,8 +65,6 @@ def _open_zip(
                 raise DamagedError(f"{member.name} is truncated before any posts.") from None
         raise DamagedError(f"{member.name} is truncated: the end of the archive is missing.")
     if "[Content_Types].xml" in archive.NameToInfo:
-        from emoglot.corpus.formats import workbook
-
         yield from workbook.tables(member, file, archive, options, cleanup, summary.notes)
     else:
         yield from archives.zip_members(member, archive, summary.notes)

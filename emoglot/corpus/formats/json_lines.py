@@ -41,7 +41,7 @@ def _records(text: Text) -> Iterator[Record]:
             value = decode(line)
             if "\\u0000" in line:
                 value = clean_value(value)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             yield from ((number, value) for value in _lenient(line))
         else:
             yield number, value

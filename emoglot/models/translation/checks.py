@@ -12,6 +12,7 @@ from emoglot.models.identify import Identifier
 from emoglot.models.reference import ModelRef
 from emoglot.models.translation.spec import TranslatorSpec
 from emoglot.pipeline import EncoderSpec, Pipeline, Route, TrainedHeadSpec
+lazy from emoglot.models.encoder import Encoder
 
 COMPARER = ModelRef(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -57,8 +58,6 @@ class Checker:
         self._spec, self._identify = spec, identify
         self._encoder = None
         if spec.min_cosine and spec.target in COMPARED:
-            from emoglot.models.encoder import Encoder
-
             route = Route(EncoderSpec(COMPARER, "mean", max_tokens=128), TrainedHeadSpec())
             self._encoder = Encoder(pipeline, route, device, cores)
 

@@ -10,6 +10,8 @@ from emoglot.models.hub import fetch
 from emoglot.models.translation.spec import TranslatorSpec
 from emoglot.models.translation.vocabulary import Ids
 from emoglot.pipeline import Pipeline
+lazy from emoglot.models.translation.ct2_engine import CT2Engine
+lazy from emoglot.models.translation.torch_engine import TorchEngine
 
 _EXPORT_VERSION = 2
 
@@ -41,11 +43,7 @@ def load_engine(
     pipeline: Pipeline, spec: TranslatorSpec, max_positions: int, device: str, cores: int
 ) -> Engine:
     if device == "cpu":
-        from emoglot.models.translation.ct2_engine import CT2Engine
-
         return CT2Engine(exported(pipeline, spec), max_positions, cores)
-
-    from emoglot.models.translation.torch_engine import TorchEngine
 
     return TorchEngine(fetch(spec.model, pipeline.paths), device)
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+lazy from sentencepiece import SentencePieceProcessor
+lazy from tokenizers import Tokenizer
 
 from emoglot.errors import ModelError
 from emoglot.languages import language_name, macrolanguage
@@ -35,7 +37,7 @@ class Frame(msgspec.Struct, frozen=True, array_like=True):
     after: Ids = ()
     start: Ids = ()
 
-    def __add__(self, other: "Frame") -> "Frame":
+    def __add__(self, other: Frame) -> Frame:
         return Frame(self.before + other.before, self.after + other.after, self.start + other.start)
 
 
@@ -134,13 +136,9 @@ def _codec(
     folder: Path, manifest: Manifest
 ) -> tuple[Callable[[str], list[int]], Callable[[list[int]], str]]:
     if manifest.source_ids is None:
-        from tokenizers import Tokenizer
-
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         tokenizer.encode_special_tokens = True  # in a post, they are text
         return lambda text: tokenizer.encode(text, add_special_tokens=False).ids, tokenizer.decode
-
-    from sentencepiece import SentencePieceProcessor
 
     source, target = (
         SentencePieceProcessor(str(folder / name)) for name in (SOURCE_PIECES, TARGET_PIECES)

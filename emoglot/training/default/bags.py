@@ -28,14 +28,8 @@ def fit_bag(texts: Sequence[str], levels: NDArray[np.int64]) -> Bag:
         features, present = matrix[own >= 0], own[own >= 0] > 0
         if 0 < present.sum() < len(present):
             stretch = _leaning(features, present) ** 0.5
-            model = LogisticRegression(
-                C=2,
-                class_weight="balanced",
-                solver="liblinear",
-                dual=True,
-                tol=0.05,
-                random_state=0,
-            ).fit(features.multiply(stretch).tocsr(), present)
+            model = LogisticRegression(alpha=0.5, class_weight="balanced")
+            model.fit(features.multiply(stretch).tocsr(), present)
             weight[label], bias[label] = model.coef_[0] * stretch, model.intercept_[0]
     scale = np.abs(weight).max(axis=1).clip(1e-9) / 127
     quantised = (weight / scale[:, None]).round().astype(np.int8)

@@ -30,7 +30,7 @@ class Dev(NamedTuple):
     languages: Array  # (posts,) as identified
     plain: Array  # (posts,) whether a post is one of the plain statements
 
-    def take(self, chosen: Array) -> "Dev":
+    def take(self, chosen: Array) -> Dev:
         return Dev._make(field[chosen] for field in self)
 
     def scores(self, blend: Array) -> Array:
