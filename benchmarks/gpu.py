@@ -22,9 +22,9 @@ import tokenizers
 import torch
 import transformers
 
-from emoglot.models.embedder import Embedder
-from emoglot.models.tokenizer import Tokenizer
-from emoglot.models.torch_engine import TorchEngine
+from emoglot.embed.embedder import Embedder
+from emoglot.embed.engines.torch_encoder import TorchEncoder
+from emoglot.embed.tokenizer import Tokenizer
 
 SENTENCES = Path(__file__).parent.parent / "emoglot/training/default/written-train.tsv"
 MAX_TOKENS = 128
@@ -69,7 +69,7 @@ def compare(name: str, texts: list[str], device: str) -> None:
     config = ARCHITECTURES[name](vocab_size=250_002, num_labels=6, pad_token_id=1)
     model = transformers.AutoModelForSequenceClassification.from_config(config).eval()
     tokenizer = Tokenizer.from_transformers(copy.deepcopy(source))  # the peers set truncation
-    engine = TorchEngine(model.base_model, tokenizer.frame, "mean_max", device)
+    engine = TorchEncoder(model.base_model, tokenizer.frame, "mean_max", device)
     model.to(device, model.base_model.dtype)
     embed = Embedder(tokenizer, [engine], MAX_TOKENS, "emoglot")
     classify = transformers.pipeline("text-classification", model, tokenizer=source, device=device)
@@ -102,7 +102,7 @@ def main() -> None:
     if options.device.startswith("cuda") and not torch.cuda.is_available():
         sys.exit("torch sees no GPU. `--device cpu --posts 20` checks that the benchmark runs.")
     os.environ["GPU_TESTS_DEVICE"] = options.device
-    tests = unittest.defaultTestLoader.loadTestsFromName("tests.gpu.test_torch_engine")
+    tests = unittest.defaultTestLoader.loadTestsFromName("tests.embed.test_gpu")
     if not unittest.TextTestRunner().run(tests).wasSuccessful():
         sys.exit(1)
     transformers.logging.set_verbosity_error()

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from safetensors.numpy import load_file, save_file
 
 from emoglot import Client, EmotionClassifier
-from emoglot.pipeline import write_definition
+from emoglot.pipeline.definition import write_definition
 from emoglot.resolve import resolve_pipeline
 
 WARM_POSTS, REPEATS = 600, 5

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from emoglot import EmotionClassifier
-from emoglot.reports.intervals import corrected, wilson
+from emoglot.statistics.intervals import corrected, wilson
 
 DRAWS = 1000
 BANDS = {"under 5%": 0.05, "5% to 20%": 0.2, "over 20%": 1.0}

@@ -17,16 +17,16 @@ from harness import Run, measure, read_column, real_posts, timed, write_posts
 from msgspec.structs import replace
 lazy import transformers
 
-from emoglot.models.devices import usable_cores
-from emoglot.models.encoder import exported
-from emoglot.models.hub import fetch, pin
-from emoglot.models.preprocessing import preprocess
-from emoglot.models.tokenizer import Tokenizer
-from emoglot.pipeline import EncoderSpec, Pipeline, Route
+from emoglot.embed.encoder import exported
+from emoglot.embed.tokenizer import Tokenizer
+from emoglot.hub.devices import usable_cores
+from emoglot.hub.download import fetch, pin
+from emoglot.pipeline.definition import EncoderSpec, Pipeline, Route
 from emoglot.resolve import resolve_pipeline
+from emoglot.text.preprocessing import preprocess
 from emoglot.training.default.data import goemotions
-lazy from emoglot.models.ct2_engine import CT2Engine
-lazy from emoglot.models.export import body_spec, save_int8
+lazy from emoglot.embed.engines.ct2_encoder import CT2Encoder
+lazy from emoglot.embed.engines.encoder_conversion import body_spec, save_int8
 
 PEERS = Path(__file__).with_name("peers.py")
 XLM_R = "FacebookAI/xlm-roberta-base"
@@ -106,7 +106,7 @@ def peak_operations() -> float:
     with tempfile.TemporaryDirectory() as scratch:
         spec = body_spec(transformers.BertModel(config).requires_grad_(False))
         save_int8(spec, config, Path(scratch) / "int8")
-        engine = CT2Engine(Path(scratch) / "int8", "cls", tokens, cores)
+        engine = CT2Encoder(Path(scratch) / "int8", "cls", tokens, cores)
         seconds = min(timed(lambda: engine(windows))[1] for _ in range(3))
     return 2 * 12 * width**2 * tokens * len(windows) / seconds
 

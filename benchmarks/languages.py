@@ -13,8 +13,8 @@ from pathlib import Path
 
 import py3langid
 
-from emoglot.languages import normalise_language, require_language
-from emoglot.models.identify import Identifier
+from emoglot.languages.codes import normalise_language, require_language
+from emoglot.languages.identifier import Identifier
 
 UBD_NINE = ("deu", "eng", "esp", "hin", "ind", "ptbr", "ron", "rus", "ukr")
 NOISE = "RT @the_daily_news: {} 😂🔥 https://t.co/Xy12AbCdEf"

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from harness import real_posts
 
-from emoglot.models.ct2_engine import CT2Engine
-from emoglot.models.devices import usable_cores
-from emoglot.models.encoder import Encoder
-from emoglot.models.heads import Head
+from emoglot.classify.stage import Head
+from emoglot.embed.encoder import Encoder
+from emoglot.embed.engines.ct2_encoder import CT2Encoder
+from emoglot.hub.devices import usable_cores
 from emoglot.resolve import resolve_pipeline
 
 
@@ -29,7 +29,7 @@ def main() -> None:
     pipeline, cores = resolve_pipeline(options.pipeline), usable_cores()
     route = pipeline.definition.all_routes()[None]
     encoder, head = Encoder(pipeline, route, "cpu", cores), Head(pipeline, route, "cpu")
-    if not isinstance(encoder.engines[-1], CT2Engine):
+    if not isinstance(encoder.engines[-1], CT2Encoder):
         parser.error(f"{options.pipeline} does not run in int8.")
     scores, levels = map(np.array, head(encoder(texts), unknown))
     encoder.engines[-1] = encoder.torch_engine(pipeline, route.encoder.adapter, "cpu", cores)

@@ -21,7 +21,8 @@ from statistics import quantiles
 import httpx
 from harness import EMOGLOT, memory_of, processes_of, running, service, timed
 
-from emoglot import Client, local_service
+from emoglot import Client
+from emoglot.client import local_service
 from emoglot.corpus import Reader
 from emoglot.exports import write_export
 from emoglot_cli.stack.access import Stack, using

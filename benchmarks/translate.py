@@ -24,11 +24,11 @@ lazy import transformers
 lazy from sklearn.metrics import f1_score
 
 from emoglot import stages
-from emoglot.languages import require_language
-from emoglot.models.devices import usable_cores
-from emoglot.models.hub import fetch
-from emoglot.models.translation.engine import exported
+from emoglot.hub.devices import usable_cores
+from emoglot.hub.download import fetch
+from emoglot.languages.codes import require_language
 from emoglot.resolve import resolve_pipeline
+from emoglot.translate.engines.requests import exported
 
 MODEL = "google/flan-t5-base"
 NTREX = {"German": "deu", "Spanish": "spa"}

@@ -2,7 +2,7 @@
 
 from emoglot.errors import EmoglotError
 lazy from emoglot.classifier import EmotionClassifier
-lazy from emoglot.client import Client
+lazy from emoglot.client.service_client import Client
 
 __all__ = ["Client", "EmoglotError", "EmotionClassifier"]
 __version__ = "0.1.0"

@@ -15,8 +15,8 @@ from emoglot.corpus.cleaning import cell_text, clean_value
 from emoglot.corpus.summary import Summary
 from emoglot.errors import InputError
 from emoglot.exports import Layout, Rows
-from emoglot.languages import require_language
-from emoglot.pipeline import Pipeline
+from emoglot.languages.codes import require_language
+from emoglot.pipeline.definition import Pipeline
 from emoglot.posts import Labelled, Post
 from emoglot.resolve import resolve_pipeline
 from emoglot.stages import Failure, Source, isolate

@@ -6,14 +6,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from emoglot.errors import InputError, ModelError
-from emoglot.languages import covers, require_language
-from emoglot.models.hub import fetch
-from emoglot.models.hub_classifier import classifier_pipeline
-from emoglot.models.pipeline_folder import read_pipeline
-from emoglot.models.presets import PRESETS, Translation
-from emoglot.models.translation.spec import FOLDER
-from emoglot.pipeline import DEFINITION_FILE, Pipeline, hash_files
-lazy from emoglot.models.translation.resolve import resolve_translator
+from emoglot.hub.download import fetch
+from emoglot.languages.codes import covers, require_language
+from emoglot.pipeline.definition import DEFINITION_FILE, Pipeline, hash_files
+from emoglot.pipeline.folder import read_pipeline
+from emoglot.pipeline.hub_classifier import classifier_pipeline
+from emoglot.pipeline.presets import PRESETS, Translation
+from emoglot.pipeline.translator_spec import FOLDER
+lazy from emoglot.translate.pinning import resolve_translator
 
 _NUMBERED = re.compile(r"(label|class)?[ _-]?\d+", re.IGNORECASE)
 

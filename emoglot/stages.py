@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 
 from emoglot.errors import EmoglotError, ModelError
-from emoglot.models.devices import pick_device, usable_cores
-from emoglot.models.prepare import Prepared, Source, load_prepare
-from emoglot.pipeline import Pipeline, Route
-lazy from emoglot.models.embedding import Embedding
-lazy from emoglot.models.encoder import Encoder
-lazy from emoglot.models.heads import Head
+from emoglot.hub.devices import pick_device, usable_cores
+from emoglot.pipeline.definition import Pipeline, Route
+from emoglot.translate.stage import Prepared, Source, load_prepare
+lazy from emoglot.classify.stage import Head
+lazy from emoglot.embed.encoder import Encoder
+lazy from emoglot.pipeline.embedding import Embedding
 
 __all__ = [
     "Failure",

@@ -1,6 +1,12 @@
+import json
 import os
+import pkgutil
 
 import pytest
+
+from emoglot.hub import conversion
+from emoglot.resolve import resolve_pipeline
+from emoglot.stages import load_classify, load_embed
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -12,3 +18,34 @@ def _own_deployment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("EMOGLOT_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def convert_here(monkeypatch, shared_cache):
+    """Run the real converters in this process, which spares each an import of transformers."""
+
+    def convert(converter, request, folder):
+        staging = folder.with_suffix(".partial")
+        staging.mkdir(exist_ok=True)
+        pkgutil.resolve_name(converter)(staging, **json.loads(request))
+        staging.rename(folder)
+
+    monkeypatch.setenv("EMOGLOT_CACHE", str(shared_cache))
+    monkeypatch.setattr(conversion, "_convert", convert)
+
+
+@pytest.fixture
+def score(convert_here):
+    """Take texts through a pipeline's embed and classify stages."""
+
+    def run(name, texts, language=None):
+        pipeline = resolve_pipeline(name)
+        embeddings = load_embed(pipeline, "cpu", 1)([(text, language) for text in texts])
+        return load_classify(pipeline, "cpu")([(e, language) for e in embeddings])
+
+    return run

@@ -11,7 +11,7 @@ if "--billiard-fork" in sys.orig_argv:
     import numpy as np
 
     from emoglot import stages
-    from emoglot.models.embedding import Embedding
+    from emoglot.pipeline.embedding import Embedding
 
     wait_seconds = float(os.environ.get("STAND_IN_SECONDS", 0))
     prepared = stages.Prepared("ok", None, "en", None)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, ServiceError
-from emoglot.pipeline import Pipeline
+from emoglot.pipeline.definition import Pipeline
 from emoglot.records import Job, Upload
 from emoglot_cli import display
 from emoglot_cli.stack.access import Stack
@@ -16,9 +16,9 @@ from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
 from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
 lazy from emoglot.reports.files import save_report
-lazy from emoglot.reports.report import build
-lazy from emoglot.reports.table import match_groupings
-lazy from emoglot_db.columns import groupable, job_table
+lazy from emoglot.reports.page import build
+lazy from emoglot.statistics.labelled_corpus import match_groupings
+lazy from emoglot_db.job_corpus import groupable, job_table
 
 POLL_SECONDS = 0.15
 START_SECONDS = 20

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline import Stage
+from emoglot.pipeline.definition import Stage
 from emoglot_db import jobs, shards
 from emoglot_db.engine import Row, run
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from emoglot import __version__
 from emoglot.errors import ConflictError, NotFoundError
-from emoglot.pipeline import STAGES, Definition, Stage
+from emoglot.pipeline.definition import STAGES, Definition, Stage
 from emoglot.records import ACTIVE_STATES
 from emoglot_db import pipelines
 from emoglot_db.engine import Lock, Row, lock, run

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline import Stage
+from emoglot.pipeline.definition import Stage
 from emoglot_db.engine import copy, fetch, run
 from emoglot_db.shards import Shard
 

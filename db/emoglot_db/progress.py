@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 from emoglot.posts import STATUSES
 from emoglot.records import ACTIVE_STATES, Job, State
 from emoglot_db import heartbeats, jobs

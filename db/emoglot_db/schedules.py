@@ -4,10 +4,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from emoglot.cron import next_run
 from emoglot.errors import EmoglotError, NotFoundError
 from emoglot.records import Run, Schedule
 from emoglot_db import corpora, jobs, pipelines
+from emoglot_db.cron import next_run
 from emoglot_db.engine import Lock, Row, lock, run
 from emoglot_db.tokens import VISIBLE, Caller
 

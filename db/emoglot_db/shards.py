@@ -11,7 +11,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, Stage
 from emoglot_db import jobs
 from emoglot_db.engine import Row, run
 

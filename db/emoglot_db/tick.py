@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, Stage
 from emoglot_db import corpora, deaths, heartbeats, jobs
 from emoglot_db.engine import APPLICATION, Row, run
 
@@ -14,7 +14,7 @@ LOST_SECONDS = 5
 STALLED_SECONDS = 20
 
 
-class _Cut(NamedTuple):
+class _ShardRule(NamedTuple):
     seconds: float  # of the slowest stage
     first_posts: int  # before any shard has been timed
     max_chars: int  # a bound that holds when stored texts have made the job look quick
@@ -26,7 +26,10 @@ class _Cut(NamedTuple):
 
 # By whether the job translates. However few its sentences, a call to a translator costs seconds,
 # as each step of decoding reads all the weights. So its shards are few and long.
-_CUTS = {False: _Cut(3, 128, 1_000_000, 2, 1 / 6), True: _Cut(60, 24, 60_000, 1, 1 / 4)}
+_SHARD_RULES = {
+    False: _ShardRule(3, 128, 1_000_000, 2, 1 / 6),
+    True: _ShardRule(60, 24, 60_000, 1, 1 / 4),
+}
 
 
 class Message(NamedTuple):
@@ -91,7 +94,7 @@ def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
             break
         size = job.shard_size or _timed_size(job, job.size - cursor, slots)
         stop = min(job.size, cursor + size)
-        stop = corpora.span(db, job.corpus_id, cursor, stop, _CUTS[job.translates].max_chars)
+        stop = corpora.span(db, job.corpus_id, cursor, stop, _SHARD_RULES[job.translates].max_chars)
         sql = "INSERT INTO shards (job_id, start, stop) VALUES (:id, :start, :stop)"
         run(db, sql, id=job.id, start=cursor, stop=stop)
         cursor = stop
@@ -105,7 +108,7 @@ def _is_timed(job: Row) -> bool:
 
 
 def _timed_size(job: Row, remaining: int, slots: int) -> int:
-    cut = _CUTS[job.translates]
+    cut = _SHARD_RULES[job.translates]
     if not _is_timed(job):
         return cut.first_posts
     size = min(MAX_SHARD_POSTS, cut.seconds / max(*job.seconds_per_post.values(), 1e-9))

@@ -13,7 +13,7 @@ from typing import IO, Any
 from emoglot.corpus import limits
 from emoglot.corpus.cleaning import clean_text
 from emoglot.corpus.containers import Member
-from emoglot.corpus.records import DamagedError, LimitError
+from emoglot.corpus.parsed import DamagedError, LimitError
 from emoglot.corpus.selection import select
 from emoglot.corpus.streams import (
     BUFFER_BYTES,

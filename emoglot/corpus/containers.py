@@ -5,12 +5,13 @@ import gzip
 import io
 import lzma
 from collections.abc import Callable
+from compression import zstd
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 from emoglot.corpus import limits
-from emoglot.corpus.records import DamagedError, LimitError
+from emoglot.corpus.parsed import DamagedError, LimitError
 from emoglot.corpus.streams import (
     BUFFER_BYTES,
     Allowance,
@@ -18,7 +19,6 @@ from emoglot.corpus.streams import (
     Unpacking,
     read_up_to,
     spool,
-    zstd,
 )
 
 _WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: limits.ZSTD_WINDOW_LOG}

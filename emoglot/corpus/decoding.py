@@ -12,7 +12,7 @@ lazy import chardet
 
 from emoglot.corpus.containers import Member
 from emoglot.corpus.limits import MAX_RECORD_CHARS
-from emoglot.corpus.records import DamagedError, Record, Table
+from emoglot.corpus.parsed import DamagedError, ParsedTable, Record
 from emoglot.corpus.selection import suffix
 from emoglot.corpus.streams import read_up_to
 from emoglot.errors import InputError
@@ -49,9 +49,11 @@ class Text:
                     line = readline(MAX_RECORD_CHARS)
                 yield None
 
-    def table(self, format: str, records: Callable[[], Iterator[Record]], **more: Any) -> Table:
+    def table(
+        self, format: str, records: Callable[[], Iterator[Record]], **more: Any
+    ) -> ParsedTable:
         how = format if self.encoding.startswith("utf-8") else f"{format} in {self.encoding}"
-        return Table(self.member.name, how, records, misencoded=self.misencoded, **more)
+        return ParsedTable(self.member.name, how, records, misencoded=self.misencoded, **more)
 
 
 def as_text(member: Member, encoding: str | None) -> Text:

@@ -5,13 +5,13 @@ from typing import Any
 
 from emoglot.corpus import names, platforms
 from emoglot.corpus.cleaning import cell_text
-from emoglot.corpus.columns import lookup
+from emoglot.corpus.column_roles import lookup
 from emoglot.corpus.dates import in_utc, parse_time
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.platforms import export
+from emoglot.corpus.parsed import Broken, Fragment, ParsedTable, Record
+from emoglot.corpus.platforms import emoglot_export
 from emoglot.corpus.platforms.common import MALFORMED, Skipped
-from emoglot.corpus.records import Broken, Fragment, Record, Table
-from emoglot.languages import normalise_language
+from emoglot.languages.codes import normalise_language
 from emoglot.posts import Post
 
 # Keys under which tools put one platform object, and keys under which they put a list of posts.
@@ -24,7 +24,7 @@ _MAX_DEPTH = 8
 _PLAIN = platforms.MARKS.isdisjoint
 
 
-def unwrap(table: Table, options: ReadOptions, seen: dict[str, None]) -> Iterator[Record]:
+def unwrap(table: ParsedTable, options: ReadOptions, seen: dict[str, None]) -> Iterator[Record]:
     """Yield a Post for each platform object and a dict for each plain record; name the tools."""
     walker = _Walker(options, seen)
     for number, value in table.records():
@@ -81,7 +81,7 @@ class _Walker:
         """Say whether a record is read by its columns, though it may look like a platform's."""
         if self._asked in record or isinstance(lookup(record, self._asked.split(".")), str):
             return bool(self._asked)
-        return "note" in record and all(name in record for name in export.COLUMNS)
+        return "note" in record and all(name in record for name in emoglot_export.COLUMNS)
 
     def _is_post(self, record: dict[str, Any]) -> bool:
         for name, value in record.items():

@@ -4,7 +4,7 @@ from typing import Any
 
 from emoglot.corpus.cleaning import clean_value
 from emoglot.corpus.limits import MAX_COLUMNS
-from emoglot.corpus.records import LimitError
+from emoglot.corpus.parsed import LimitError
 from emoglot.corpus.summary import Column, ColumnType, widen
 from emoglot.posts import Post
 

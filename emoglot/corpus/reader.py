@@ -13,10 +13,10 @@ from emoglot.corpus.extras import Extras
 from emoglot.corpus.formats import open_member
 from emoglot.corpus.inputs import Input, find_inputs, readable
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.records import DamagedError, LimitError, NotPostsError, Table
+from emoglot.corpus.parsed import DamagedError, LimitError, NotPostsError, ParsedTable
 from emoglot.corpus.rows import read_table
 from emoglot.corpus.streams import Allowance
-from emoglot.corpus.summary import InputFile, Part, Summary, shortened
+from emoglot.corpus.summary import InputFile, InputPart, Summary, shortened
 from emoglot.errors import InputError
 from emoglot.posts import Post
 
@@ -111,8 +111,8 @@ class Reader:
             passed = isinstance(error, NotPostsError) and self._position == start
             (self.summary.notes if passed else self.summary.problems).append(str(error))
 
-    def _read_table(self, table: Table, found: bool) -> Iterator[Post]:
-        part = Part(table.source, table.format)
+    def _read_table(self, table: ParsedTable, found: bool) -> Iterator[Post]:
+        part = InputPart(table.source, table.format)
         source, observe, start = table.source, self._extras.observe, self._position
         sound = False
         posts = read_table(table, self._options, part, found)

@@ -8,15 +8,15 @@ from typing import Any
 
 from emoglot.corpus import names
 from emoglot.corpus.cleaning import cell_text
-from emoglot.corpus.columns import Columns, choose_columns, lookup
+from emoglot.corpus.column_roles import Columns, choose_columns, lookup
 from emoglot.corpus.dates import OrderFinder, parse_time
 from emoglot.corpus.envelopes import unwrap
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.platforms import export
-from emoglot.corpus.records import Broken, DamagedError, NotPostsError, Record, Table, peek
-from emoglot.corpus.summary import Part
+from emoglot.corpus.parsed import Broken, DamagedError, NotPostsError, ParsedTable, Record, peek
+from emoglot.corpus.platforms import emoglot_export
+from emoglot.corpus.summary import InputPart
 from emoglot.errors import InputError
-from emoglot.languages import normalise_language
+from emoglot.languages.codes import normalise_language
 from emoglot.posts import Post
 
 _SAMPLE = 500
@@ -27,7 +27,9 @@ _MISSING = frozenset({"", "NA", "NaN", "nan", "NaT", "NULL", "null", "None", "#N
 Convert = Callable[[int, dict[str, Any]], Post | Broken | None]
 
 
-def read_table(table: Table, options: ReadOptions, part: Part, found: bool) -> Generator[Post]:
+def read_table(
+    table: ParsedTable, options: ReadOptions, part: InputPart, found: bool
+) -> Generator[Post]:
     """Yield a post for each record, and fill in `part`. An id that is absent is left empty."""
     platforms: dict[str, None] = {}
 
@@ -40,7 +42,7 @@ def read_table(table: Table, options: ReadOptions, part: Part, found: bool) -> G
     rows = [item for _, item in sample if type(item) is dict]
     if not platforms and (rows or table.header):
         columns = choose_columns(table.source, table.header or (), rows, options)
-        if found and columns.preset is export.PRESET:
+        if found and columns.preset is emoglot_export.PRESET:
             raise NotPostsError(f"{table.source} is an export of emoglot's. Name it to read it.")
         convert, preset = _converter(table, columns, options, part, records), columns.preset
     del sample, rows
@@ -71,10 +73,10 @@ def read_table(table: Table, options: ReadOptions, part: Part, found: bool) -> G
 
 
 def _converter(
-    table: Table,
+    table: ParsedTable,
     columns: Columns,
     options: ReadOptions,
-    part: Part,
+    part: InputPart,
     records: Callable[[], Iterator[Record]],
 ) -> Convert:
     """Return a function from a record to its post. What the post does not carry stays an extra."""

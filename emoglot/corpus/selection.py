@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from emoglot.corpus.records import NotPostsError
+from emoglot.corpus.parsed import NotPostsError
 from emoglot.corpus.summary import counted, printable, shortened
 
 PROVENANCE_SUFFIX = ".provenance.json"

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from typing import IO, Any
 
 from emoglot.corpus.limits import EXPANSION_FLOOR_BYTES, MAX_EXPANSION
-from emoglot.corpus.records import DamagedError, LimitError
+from emoglot.corpus.parsed import DamagedError, LimitError
 
 Opener = Callable[[], IO[bytes]]
 BUFFER_BYTES = 1 << 16

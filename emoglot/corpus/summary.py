@@ -32,7 +32,7 @@ class Column(msgspec.Struct, frozen=True):
     type: ColumnType = "string"
 
 
-class Part(msgspec.Struct):
+class InputPart(msgspec.Struct):
     """A file, a member of an archive or a sheet that gave posts."""
 
     source: str
@@ -43,7 +43,7 @@ class Part(msgspec.Struct):
 
 class Summary(msgspec.Struct):
     inputs: list[InputFile] = []
-    parts: list[Part] = []
+    parts: list[InputPart] = []
     extras: list[Column] = []  # the keys of `Post.extra`, in order
     notes: list[str] = []
     problems: list[str] = []  # reasons why posts may be missing
@@ -63,7 +63,7 @@ class Summary(msgspec.Struct):
 
     def describe(self) -> list[str]:
         """Return lines on the formats and columns taken, then the notes. Problems are left out."""
-        alike: dict[str, list[Part]] = {}
+        alike: dict[str, list[InputPart]] = {}
         for part in self.parts:
             taken = ", ".join(f"{role}: {name}" for role, name in part.columns.items())
             alike.setdefault(part.format + (f" ({taken})" if taken else ""), []).append(part)

@@ -8,14 +8,14 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from emoglot.classify.facts import Quality
+from emoglot.datasets.labelled import Dataset
+from emoglot.datasets.overlap import seen_by
 from emoglot.errors import InputError
 from emoglot.evaluation.metrics import Array
-from emoglot.evaluation.report import Group, Report, score_groups
-from emoglot.facts import Quality
-from emoglot.pipeline import Pipeline
+from emoglot.evaluation.scores import Evaluation, GroupScores, score_groups
+from emoglot.pipeline.definition import Pipeline
 from emoglot.posts import Labelled
-from emoglot.training.labelled import Dataset
-from emoglot.training.overlap import seen_by
 
 # A smaller group is too uncertain to quote, and is often another language's stray posts.
 RECORDED_POSTS = 500
@@ -26,7 +26,7 @@ def evaluate(
     dataset: Dataset,
     results: Iterable[Labelled],
     by: Literal["language", "file"] = "language",
-) -> Report:
+) -> Evaluation:
     """Compare `results`, from `EmotionClassifier.label(dataset.posts)`, with the dataset's labels.
 
     The dataset's labels are all or some of the pipeline's.
@@ -43,7 +43,7 @@ def evaluate(
         name = result.post.source if by == "file" else result.post.language or result.language
         names.append(name or "unknown")
 
-    def together(chosen: Array) -> Group:
+    def together(chosen: Array) -> GroupScores:
         gold, own = dataset.levels[chosen], predicted[chosen]
         return score_groups(dataset.labels, gold, own, [""] * len(gold), graded[chosen])[1]
 
@@ -53,7 +53,7 @@ def evaluate(
     graded = np.array([definition.intensities and post.source in sources for post in dataset.posts])
     groups, mean = score_groups(dataset.labels, dataset.levels, predicted, names, graded)
     seen = seen_by(pipeline, dataset.texts)
-    return Report(
+    return Evaluation(
         pipeline=definition.name,
         fingerprint=definition.fingerprint("classify"),
         overall=together(np.ones(len(predicted), bool)),
@@ -66,7 +66,7 @@ def evaluate(
     )
 
 
-def record_quality(report: Report, source: str, target: Path) -> None:
+def record_quality(report: Evaluation, source: str, target: Path) -> None:
     """Write the languages' scores where reports find them."""
     if (report.seen_in_training or 0) > report.overall.posts / 20:
         raise InputError("Over 5% of these posts were in training, so their scores are not kept.")

@@ -1,8 +1,8 @@
 """Writing labelled posts as CSV, JSON lines, Parquet or XLSX."""
 
-from emoglot.exports.export import Tally, write_export
 from emoglot.exports.layout import Layout, Rows
 from emoglot.exports.pseudonyms import default_key
 from emoglot.exports.targets import FORMATS, check_target
+from emoglot.exports.writing import Tally, write_export
 
 __all__ = ["FORMATS", "Layout", "Rows", "Tally", "check_target", "default_key", "write_export"]

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from emoglot.corpus.platforms.export import LEADING_COLUMNS
+from emoglot.corpus.platforms.emoglot_export import LEADING_COLUMNS
 from emoglot.corpus.summary import Summary
 from emoglot.exports.pseudonyms import Pseudonyms, is_shareable
 from emoglot.posts import Labelled

@@ -10,12 +10,12 @@ lazy import openpyxl
 lazy import pyarrow.parquet as pq
 
 from emoglot import __version__
-from emoglot.corpus.platforms.export import PROVENANCE_SHEET
+from emoglot.corpus.platforms.emoglot_export import PROVENANCE_SHEET
 from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout
 from emoglot.exports.pseudonyms import Pseudonyms
-lazy from emoglot.exports.writers.parquet import PROVENANCE_KEY
+lazy from emoglot.exports.writers.to_parquet import PROVENANCE_KEY
 
 
 def full_provenance(

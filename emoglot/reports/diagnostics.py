@@ -7,14 +7,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 lazy from sklearn.manifold import TSNE
 
-from emoglot.models.embedding import Embedding
+from emoglot.pipeline.embedding import Embedding
 from emoglot.reports.drawing import GREY, INK, PALETTE, Chart, canvas, colour
-from emoglot.reports.table import Diagnostics, Table
+from emoglot.statistics.labelled_corpus import Diagnostics, LabelledCorpus
 
 MIN_POSTS = 20
 
 
-def embedding_map(table: Table, sample: Diagnostics, names: dict[str | None, str]) -> Chart | None:
+def embedding_map(
+    table: LabelledCorpus, sample: Diagnostics, names: dict[str | None, str]
+) -> Chart | None:
     embeddings = [Embedding.from_bytes(data) for data in sample.embeddings]
     if len(embeddings) < MIN_POSTS:
         return None

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from emoglot.corpus.platforms.export import escape_formula
+from emoglot.corpus.platforms.emoglot_export import escape_formula
 from emoglot.posts import NEUTRAL
 
 WIDTH_INCHES = 9

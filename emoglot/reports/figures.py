@@ -8,10 +8,10 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from emoglot.posts import NEUTRAL
-from emoglot.reports.checking import Verdict
 from emoglot.reports.drawing import GREY, INK, Chart, canvas, colour, percent
-from emoglot.reports.intervals import Share
-from emoglot.reports.shares import Group, Timeline
+from emoglot.statistics.checking import Verdict
+from emoglot.statistics.intervals import Share
+from emoglot.statistics.shares import Group, Timeline
 
 MAX_PANELS = 8
 _SHARE = ("share", "low", "high")

@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from emoglot.facts import ANY_LANGUAGE
-from emoglot.reports.checking import Checked
-from emoglot.reports.shares import Group
-from emoglot.reports.table import Table
+from emoglot.classify.facts import ANY_LANGUAGE
+from emoglot.statistics.checking import Checked
+from emoglot.statistics.labelled_corpus import LabelledCorpus
+from emoglot.statistics.shares import Group
 
 WEAK_F1, GOOD_F1 = 0.5, 0.7
 
 
-class Quality(NamedTuple):
+class QuotedQuality(NamedTuple):
     group: Group
     f1: dict[str, float] | None  # value, low and high
     verdict: str
 
 
-def qualities(table: Table, languages: Sequence[Group]) -> list[Quality]:
+def qualities(table: LabelledCorpus, languages: Sequence[Group]) -> list[QuotedQuality]:
     measured = (table.provenance.get("quality") or {}).get("languages", {})
     found = []
     for group in languages:
@@ -27,7 +27,7 @@ def qualities(table: Table, languages: Sequence[Group]) -> list[Quality]:
             verdict = (
                 "weak" if f1["value"] < WEAK_F1 else "fair" if f1["value"] < GOOD_F1 else "good"
             )
-        found.append(Quality(group, f1, verdict))
+        found.append(QuotedQuality(group, f1, verdict))
     return found
 
 
@@ -80,7 +80,7 @@ def _thresholds(thresholds: dict[str, dict[str, float] | None], languages: Seque
     return f"{rule}{''.join(f'; in {own}' for own in special)}."
 
 
-def paragraph(table: Table, languages: Sequence[Group], checked: Checked | None) -> str:
+def paragraph(table: LabelledCorpus, languages: Sequence[Group], checked: Checked | None) -> str:
     left = table.frame["status"].value_counts(sort=True).iter_rows()
     excluded = ", ".join(
         f"{n:,} {status.replace('_', ' ')}" for status, n in left if status != "ok"

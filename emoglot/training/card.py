@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emoglot import __version__
+from emoglot.datasets.labelled import Dataset
+from emoglot.evaluation.markdown import counted, table
 from emoglot.evaluation.metrics import macro, percent
-from emoglot.evaluation.tables import counted, table
-from emoglot.training.labelled import Dataset
 from emoglot.training.output import CARD_FILE
 
 

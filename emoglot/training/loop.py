@@ -19,7 +19,7 @@ CHECKPOINT_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Schedule:
+class RateSchedule:
     """A learning rate that warms up, holds, and then falls to `floor` times its peak."""
 
     steps: int
@@ -41,7 +41,7 @@ def fit(
     model: nn.Module,
     optimizer: torch.optim.Optimizer,
     loss: Callable[[int], Tensor],
-    schedule: Schedule,
+    schedule: RateSchedule,
     checkpoint: Path,
     *,
     seed: int,

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from safetensors.torch import save
 from torch import Tensor
 
+from emoglot.classify.trained_head import HeadSettings, save_head
 from emoglot.errors import InputError
-from emoglot.models.trained_head import HeadSettings, save_head
-from emoglot.pipeline import (
+from emoglot.pipeline.definition import (
     Definition,
     EncoderSpec,
     TrainedHeadSpec,
@@ -22,7 +22,7 @@ from emoglot.pipeline import (
     hash_files,
     write_definition,
 )
-from emoglot.training.encoder import TrainableEncoder
+from emoglot.training.trainable import TrainableEncoder
 
 CARD_FILE = "README.md"
 _ADAPTER_FILE = "adapter.safetensors"

@@ -9,20 +9,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from emoglot.classify.trained_head import HeadSettings, sigmoid
+from emoglot.datasets.labelled import Dataset
+from emoglot.datasets.overlap import save_seen
+from emoglot.datasets.splits import require_examples, split
+from emoglot.embed.tokenizer import Ids
 from emoglot.evaluation.metrics import f1, macro
-from emoglot.models.tokenizer import Ids
-from emoglot.models.trained_head import HeadSettings, sigmoid
 from emoglot.training.adapter import tuned_tensors
 from emoglot.training.balance import BalancedSampler, balanced_bce
 from emoglot.training.card import write_card
-from emoglot.training.encoder import TrainableEncoder
-from emoglot.training.labelled import Dataset
-from emoglot.training.loop import Schedule, fit, once
+from emoglot.training.loop import RateSchedule, fit, once
 from emoglot.training.output import building, write_pipeline
-from emoglot.training.overlap import save_seen
 from emoglot.training.probes import Prober, Probes, Vectors, best_thresholds
-from emoglot.training.settings import UbdSettings
-from emoglot.training.splits import require_examples, split
+from emoglot.training.recipes import UbdSettings
+from emoglot.training.trainable import TrainableEncoder
 
 _DEV_SHARE = 0.15
 
@@ -132,7 +132,7 @@ def _fine_tune(
         model,
         torch.optim.AdamW(weights, lr=settings.learning_rate, weight_decay=1e-2),
         loss,
-        Schedule(settings.steps, hold_steps=settings.steps),
+        RateSchedule(settings.steps, hold_steps=settings.steps),
         checkpoint,
         seed=settings.seed,
         max_norm=3.0,

@@ -9,20 +9,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from emoglot.classify.trained_head import HeadSettings
+from emoglot.datasets.labelled import Dataset
+from emoglot.datasets.overlap import save_seen
+from emoglot.datasets.splits import require_examples, split
 from emoglot.errors import InputError
 from emoglot.evaluation.metrics import f1, macro
-from emoglot.languages import covers
-from emoglot.models.identify import Identifier
-from emoglot.models.trained_head import HeadSettings
+from emoglot.languages.codes import covers
+from emoglot.languages.identifier import Identifier
 from emoglot.training.adapter import tuned_tensors
 from emoglot.training.card import write_card
-from emoglot.training.encoder import TrainableEncoder
-from emoglot.training.labelled import Dataset
-from emoglot.training.loop import Schedule, fit, shuffled
+from emoglot.training.loop import RateSchedule, fit, shuffled
 from emoglot.training.output import building, write_pipeline
-from emoglot.training.overlap import save_seen
-from emoglot.training.settings import XlmEmoSettings
-from emoglot.training.splits import require_examples, split
+from emoglot.training.recipes import XlmEmoSettings
+from emoglot.training.trainable import TrainableEncoder
 
 _DEV_SHARE, _TEST_SHARE = 0.10, 0.05
 
@@ -62,7 +62,7 @@ def train_xlm_emo(
             model,
             torch.optim.AdamW(model.parameters(), lr=settings.learning_rate, fused=True),
             loss,
-            Schedule(len(plan), warmup_steps=50),
+            RateSchedule(len(plan), warmup_steps=50),
             work / f"seed-{seed}.pt",
             seed=seed,
             max_norm=1.0,

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from emoglot.corpus import Reader, Summary, clean_text
 from emoglot.corpus.summary import Column
 from emoglot.exports import FORMATS, Layout, Rows, write_export
-from emoglot.exports.writers import workbook
+from emoglot.exports.writers import to_xlsx as workbook
 from emoglot.posts import Labelled, Post
 
 LONG_ID = "1440716895355764743"

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from emoglot.errors import InputError
-from emoglot.languages import covers, normalise_language, require_language
+from emoglot.languages.codes import covers, normalise_language, require_language
 
 
 @pytest.mark.parametrize(

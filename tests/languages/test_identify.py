@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from py3langid.langid import visit_counts
 
-from emoglot.models.identify import Identifier
-from emoglot.models.identify_features import count_ngrams
-from emoglot.models.identify_table import load_table
-from emoglot.models.identify_training import count_languages
+from emoglot.languages.features import count_ngrams
+from emoglot.languages.identifier import Identifier
+from emoglot.languages.ngram_costs import load_table
+from emoglot.training.language_counts import count_languages
 
 POSTS = {
     "en": "cant believe they cancelled the show again smh",

@@ -12,17 +12,17 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
+from emoglot.classify.facts import facts
 from emoglot.corpus import ReadOptions, Summary
 from emoglot.corpus.summary import Column
+from emoglot.datasets.labelled import LabelOptions, read_labelled
 from emoglot.exports import Layout, write_export
-from emoglot.facts import facts
 from emoglot.posts import Labelled, Post
-from emoglot.reports import shares
-from emoglot.reports.from_export import export_table
 from emoglot.resolve import resolve_pipeline
-from emoglot.training.labelled import LabelOptions, read_labelled
+from emoglot.statistics import shares
+from emoglot.statistics.from_export import export_table
 from emoglot_cli.main import main
-from tests.models.tiny import tiny_pipeline
+from tests.tiny import tiny_pipeline
 
 LABELS = ("anger", "joy")
 LAYOUT = Layout(LABELS, True, False, Summary(extras=[Column("topic"), Column("real name")]))

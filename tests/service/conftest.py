@@ -7,9 +7,9 @@ from emoglot import EmotionClassifier
 from emoglot_cli.stack.access import using
 from emoglot_db.engine import make_engine
 from emoglot_migrations import upgrade
-from tests.models.tiny import tiny_pipeline
 from tests.service.stepper import Stepper
 from tests.service.support import Machine, Service
+from tests.tiny import tiny_pipeline
 
 _numbers = itertools.count()
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from emoglot.corpus import Reader
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 from emoglot.resolve import resolve_pipeline
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results, tick
 from emoglot_db.engine import run

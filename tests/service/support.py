@@ -18,7 +18,7 @@ import psutil
 import sqlalchemy as sa
 
 from emoglot import Client
-from emoglot.local_service import Credentials
+from emoglot.client.local_service import Credentials
 from emoglot_cli.stack.home import Home
 from emoglot_db.engine import make_engine
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 import redis
 
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 from tests.service.support import assert_same, sentences, until
 
 RESUME_SECONDS = 60

@@ -4,9 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from emoglot.cron import next_run
 from emoglot.errors import InputError
 from emoglot_db import schedules
+from emoglot_db.cron import next_run
 from emoglot_db.tokens import OPERATOR
 from tests.service.support import sentences, until
 

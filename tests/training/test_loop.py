@@ -3,7 +3,7 @@ import torch
 
 from emoglot.errors import InputError
 from emoglot.training import loop
-from emoglot.training.loop import Schedule, fit
+from emoglot.training.loop import RateSchedule, fit
 
 
 def run(checkpoint, stop_at=None, scores=None, scale=1.0):
@@ -22,7 +22,7 @@ def run(checkpoint, stop_at=None, scores=None, scale=1.0):
         model,
         torch.optim.AdamW(model.parameters(), lr=0.1),
         loss,
-        Schedule(12, warmup_steps=3),
+        RateSchedule(12, warmup_steps=3),
         checkpoint,
         seed=1,
         evaluate=scores and (lambda: scores[max(seen) // 4]),
@@ -53,7 +53,7 @@ def test_a_loss_that_is_not_a_number_stops_the_run(tmp_path):
 
 
 def test_schedules():
-    linear = Schedule(8, warmup_steps=2, hold_steps=2)
+    linear = RateSchedule(8, warmup_steps=2, hold_steps=2)
     assert [linear.factor(step) for step in range(8)] == [0.5, 1, 1, 1, 1, 0.75, 0.5, 0.25]
-    cosine = Schedule(100, shape="cosine", floor=0.01)
+    cosine = RateSchedule(100, shape="cosine", floor=0.01)
     assert [cosine.factor(step) for step in (0, 50, 100)] == pytest.approx([1, 0.505, 0.01])

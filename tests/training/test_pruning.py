@@ -2,14 +2,14 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from emoglot.models.checkpoints import load_model
-from emoglot.models.torch_engine import TorchEngine
+from emoglot.embed.engines.torch_encoder import TorchEncoder
+from emoglot.hub.checkpoints import load_model
 from emoglot.training.adapter import adapt
 from emoglot.training.default.encoders import Tuned
 from emoglot.training.default.pruning import best_columns, prune
 from emoglot.training.default.tuning import new_head
-from emoglot.training.encoder import TrainableEncoder
-from tests.models.tiny import TEXTS, tiny_model
+from emoglot.training.trainable import TrainableEncoder
+from tests.tiny import TEXTS, tiny_model
 
 
 def test_columns_are_chosen_by_what_they_add():
@@ -45,5 +45,5 @@ def test_a_pruned_encoder_is_rebuilt_from_its_adapter(tmp_path):
 
     model = load_model(folder, adapter=tmp_path / "adapter")
     assert [len(block.intermediate.dense.weight) for block in model.encoder.layer] == [16, 16]
-    rebuilt = TorchEngine(model, encoder.tokenizer.frame, "mean", "cpu")
+    rebuilt = TorchEncoder(model, encoder.tokenizer.frame, "mean", "cpu")
     np.testing.assert_allclose(rebuilt(rows), encoder(rows), atol=0.02)

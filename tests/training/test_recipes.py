@@ -10,15 +10,15 @@ import torch
 from click.testing import CliRunner
 
 from emoglot import EmotionClassifier
-from emoglot.models.embedding import Embedding
-from emoglot.models.trained_head import HeadSettings, TrainedHead, save_head
+from emoglot.classify.trained_head import HeadSettings, TrainedHead, save_head
+from emoglot.pipeline.embedding import Embedding
 from emoglot.resolve import resolve_pipeline
 from emoglot.training import loop, ubd
 from emoglot.training.default.data import LABELS
 from emoglot.training.output import building
 from emoglot.training.probes import Prober, Probes, Vectors
 from emoglot_cli.main import main
-from tests.models.tiny import tiny_model
+from tests.tiny import tiny_model
 from tests.training.files import WORDS, graded_rows, named_rows, write_csv
 
 # What every text of a language says, then a word for each emotion.
@@ -71,14 +71,14 @@ def test_ubd_resumes_to_the_same_pipeline(tmp_path, encoder, graded, monkeypatch
     command += ["--pooling", "last_token", "--normalise", "--pca", 8, "-o"]
     emoglot(*command, tmp_path / "unbroken")
 
-    def interrupt(schedule, step, factor=loop.Schedule.factor):
+    def interrupt(schedule, step, factor=loop.RateSchedule.factor):
         if step == 4:
             raise KeyboardInterrupt
         return factor(schedule, step)
 
     with monkeypatch.context() as patch:
         patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(loop.Schedule, "factor", interrupt)
+        patch.setattr(loop.RateSchedule, "factor", interrupt)
         emoglot(*command, tmp_path / "broken", fails=True)
     assert not (tmp_path / "broken").exists()
     assert list(tmp_path.glob(".broken.training/*/fine-tuning.pt"))

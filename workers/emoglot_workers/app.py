@@ -3,7 +3,7 @@
 from celery import Celery
 
 from emoglot import settings
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 
 HOUSEKEEPING = "housekeeping"
 HOUSEKEEPING_SECONDS = 15

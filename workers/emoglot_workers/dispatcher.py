@@ -12,7 +12,7 @@ from kombu import Connection as Broker
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 from emoglot_db import heartbeats, jobs, tick
 from emoglot_db.engine import DatabaseError, describe, driver, run
 from emoglot_workers import presence

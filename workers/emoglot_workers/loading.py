@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 
 from emoglot import settings, stages
 from emoglot.errors import ModelError
-from emoglot.pipeline import Definition, Pipeline, digest, hash_files
+from emoglot.pipeline.definition import Definition, Pipeline, digest, hash_files
 from emoglot_db import jobs, pipelines
 from emoglot_db.shards import Shard
 from emoglot_workers.database import engine, transact

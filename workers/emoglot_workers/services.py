@@ -7,8 +7,8 @@ lazy from flower.app import Flower
 lazy from flower.options import options
 
 from emoglot import settings
-from emoglot.models.devices import pick_device, usable_cores
-from emoglot.pipeline import Stage
+from emoglot.hub.devices import pick_device, usable_cores
+from emoglot.pipeline.definition import Stage
 from emoglot_workers import presence
 from emoglot_workers.app import HOUSEKEEPING, app
 

@@ -6,7 +6,7 @@ from typing import Any
 from celery import Task
 from celery.signals import task_failure
 
-from emoglot.pipeline import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, Stage
 from emoglot_db import deaths, reclaim, schedules
 from emoglot_workers.app import HOUSEKEEPING, app
 from emoglot_workers.database import attempt, engine, transact

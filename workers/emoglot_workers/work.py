@@ -12,7 +12,7 @@ from uuid import UUID
 from sqlalchemy import Connection
 
 from emoglot.errors import EmoglotError
-from emoglot.pipeline import Stage
+from emoglot.pipeline.definition import Stage
 from emoglot.stages import Failure, isolate
 from emoglot_db import deaths, jobs, outputs, shards
 from emoglot_db.engine import DatabaseError, describe, is_outage

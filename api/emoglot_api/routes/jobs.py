@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from emoglot.languages import require_language
+from emoglot.languages.codes import require_language
 from emoglot.records import Job, NamedPipeline, State
 from emoglot_api.access import (
     MAX_ID,

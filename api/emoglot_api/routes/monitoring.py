@@ -2,7 +2,7 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 from emoglot.posts import STATUSES
 from emoglot.records import STATES
 from emoglot_api.access import Database, Who

@@ -9,14 +9,15 @@ from fastapi import APIRouter, Query, Request, Response
 
 from emoglot.errors import InputError
 from emoglot.records import MAX_SAMPLE
-from emoglot.reports import checking, report
+from emoglot.reports import page
 from emoglot.reports.files import PAGE
-from emoglot.reports.table import Table
+from emoglot.statistics import checking
+from emoglot.statistics.labelled_corpus import LabelledCorpus
 from emoglot_api import forms
 from emoglot_api.access import MAX_ID, Database, Id, Name, Who
 from emoglot_api.bounds import in_turn
 from emoglot_api.routes.results import snapshot
-from emoglot_db import columns
+from emoglot_db import job_corpus
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
 
@@ -29,10 +30,12 @@ Format = Annotated[
 ]
 
 
-def _report(table: Table, checked: Path | None, pseudonymise: bool, format: str) -> Response:
+def _report(
+    table: LabelledCorpus, checked: Path | None, pseudonymise: bool, format: str
+) -> Response:
     key = secrets.token_bytes(32) if pseudonymise else None
-    files = report.build(table, checked, key, with_figures=format == "zip")
-    content = report.zipped(files) if format == "zip" else files[PAGE]
+    files = page.build(table, checked, key, with_figures=format == "zip")
+    content = page.zipped(files) if format == "zip" else files[PAGE]
     return Response(content, media_type=_TYPES[format])
 
 
@@ -49,7 +52,7 @@ async def make_report(
     """A done job's report, as one page that works offline."""
 
     def make() -> Response:
-        table = columns.job_table(engine, snapshot(engine, who, job_id), by)
+        table = job_corpus.job_table(engine, snapshot(engine, who, job_id), by)
         return _report(table, None, pseudonymise, format)
 
     return await in_turn(request, make)
@@ -78,7 +81,7 @@ async def make_checked_report(
                 path = Path(folder, "checked" + (suffix if suffix[1:9].isalnum() else "")[:9])
                 with path.open("wb") as copy:
                     shutil.copyfileobj(file, copy)
-                return _report(columns.job_table(engine, found, by), path, pseudonymise, format)
+                return _report(job_corpus.job_table(engine, found, by), path, pseudonymise, format)
 
         return await in_turn(request, make)
 
@@ -95,7 +98,7 @@ async def draw_sample(
     """A workbook of random scored posts to label, without the model's labels."""
 
     def draw() -> Response:
-        table = columns.job_table(engine, snapshot(engine, who, job_id), ())
+        table = job_corpus.job_table(engine, snapshot(engine, who, job_id), ())
         return Response(checking.sample_sheet(table, n, seed), media_type=XLSX)
 
     return await in_turn(request, draw)

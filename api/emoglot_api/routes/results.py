@@ -13,13 +13,13 @@ from fastapi.responses import FileResponse, StreamingResponse
 from sqlalchemy import Engine
 from starlette.background import BackgroundTask
 
-from emoglot.diff import compare
 from emoglot.errors import ConflictError
 from emoglot.exports import write_export
 from emoglot.exports.layout import Rows
 from emoglot.exports.provenance import full_provenance
 from emoglot.posts import Labelled
 from emoglot.records import ACTIVE_STATES, Diff, State
+from emoglot.statistics.diff import compare
 from emoglot_api.access import Database, Id, Who
 from emoglot_api.bounds import in_turn
 from emoglot_db import results

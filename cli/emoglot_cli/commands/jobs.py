@@ -6,7 +6,7 @@ import emoglot
 from emoglot_cli import display
 from emoglot_cli.commands.options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option
-lazy from emoglot.client import Client
+lazy from emoglot.client.service_client import Client
 lazy from emoglot.corpus import ReadOptions
 lazy from emoglot.records import Job, Upload
 

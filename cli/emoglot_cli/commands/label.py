@@ -9,7 +9,7 @@ from emoglot_cli.commands.pipeline_options import language_option, translator_op
 from emoglot_cli.commands.report import by_option, new_file
 lazy from emoglot.corpus import Reader, ReadOptions
 lazy from emoglot.exports import write_export
-lazy from emoglot.languages import require_language
+lazy from emoglot.languages.codes import require_language
 lazy from emoglot.resolve import resolve_pipeline
 lazy from emoglot_cli import display, labelling
 lazy from emoglot_cli.stack.access import using

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-lazy from emoglot.training.labelled import LabelOptions, read_label_map
+lazy from emoglot.datasets.labelled import LabelOptions, read_label_map
 
 
 def label_options(command: Callable[..., None]) -> Callable[..., None]:

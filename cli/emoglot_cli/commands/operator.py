@@ -10,7 +10,7 @@ lazy from sqlalchemy import Connection
 from emoglot_cli import display
 from emoglot_cli.commands.pipeline_options import translator_options
 lazy from emoglot import Client, settings
-lazy from emoglot.models.presets import SHIPPED
+lazy from emoglot.pipeline.presets import SHIPPED
 lazy from emoglot.resolve import resolve_pipeline
 lazy from emoglot_cli.stack.access import using
 lazy from emoglot_db import pipelines, tokens

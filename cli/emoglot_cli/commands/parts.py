@@ -8,7 +8,7 @@ lazy import uvicorn
 
 from emoglot import settings
 from emoglot.errors import ServiceError
-from emoglot.pipeline import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, Stage
 lazy from emoglot_api.app import create_app
 lazy from emoglot_cli.stack.access import using
 lazy from emoglot_db import heartbeats

@@ -9,7 +9,7 @@ import click
 
 from emoglot.corpus import Reader, ReadOptions
 from emoglot.errors import InputError
-from emoglot.exports.writers.json_lines import encode_lines
+from emoglot.exports.writers.to_jsonl import encode_lines
 from emoglot.posts import Post
 from emoglot_cli.commands.options import read_options
 

@@ -10,10 +10,10 @@ import emoglot
 from emoglot.records import MAX_SAMPLE
 from emoglot_cli import display
 lazy from emoglot.exports import check_target, default_key
-lazy from emoglot.reports.checking import sample_sheet
 lazy from emoglot.reports.files import save_report, save_sample
-lazy from emoglot.reports.from_export import export_table
-lazy from emoglot.reports.report import build
+lazy from emoglot.reports.page import build
+lazy from emoglot.statistics.checking import sample_sheet
+lazy from emoglot.statistics.from_export import export_table
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 source_argument = click.argument("source", metavar="JOB|EXPORT")

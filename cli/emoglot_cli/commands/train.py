@@ -8,13 +8,13 @@ import click
 from msgspec.structs import asdict, replace
 
 from emoglot.corpus import ReadOptions
-from emoglot.training.settings import XLM_EMO_LABELS, DefaultSettings, UbdSettings, XlmEmoSettings
+from emoglot.training.recipes import XLM_EMO_LABELS, DefaultSettings, UbdSettings, XlmEmoSettings
 from emoglot_cli.commands.label_options import label_options
 from emoglot_cli.commands.options import read_options
-lazy from emoglot.evaluation.tables import counted
-lazy from emoglot.languages import require_language
+lazy from emoglot.datasets.labelled import Dataset, LabelOptions, read_labelled
+lazy from emoglot.evaluation.markdown import counted
+lazy from emoglot.languages.codes import require_language
 lazy from emoglot.training.default.recipe import train_default
-lazy from emoglot.training.labelled import Dataset, LabelOptions, read_labelled
 lazy from emoglot.training.ubd import train_ubd
 lazy from emoglot.training.xlm_emo import train_xlm_emo
 

@@ -11,10 +11,11 @@ from functools import partial
 import click
 from sqlalchemy import Connection
 
-from emoglot import local_service, settings
+from emoglot import settings
+from emoglot.client import local_service
+from emoglot.client.local_service import Credentials
 from emoglot.errors import InputError, ServiceError
-from emoglot.local_service import Credentials
-from emoglot.pipeline import STAGES
+from emoglot.pipeline.definition import STAGES
 from emoglot_cli import display
 from emoglot_cli.commands.operator import register_default
 from emoglot_cli.stack.access import Stack, using

@@ -10,7 +10,7 @@ from emoglot.corpus.decoding import JSON_SUFFIXES, as_text
 from emoglot.corpus.formats import delimited, json_document, json_lines, plain, x_archive
 from emoglot.corpus.limits import MAX_RECORD_CHARS
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.records import DamagedError, NotPostsError, Table
+from emoglot.corpus.parsed import DamagedError, NotPostsError, ParsedTable
 from emoglot.corpus.selection import COMPANIONS, UNREADABLE, suffix
 from emoglot.corpus.summary import Summary
 from emoglot.errors import InputError
@@ -30,7 +30,7 @@ _OTHER_KINDS = {
 
 def open_member(
     member: Member, options: ReadOptions, cleanup: ExitStack, summary: Summary
-) -> Iterator[Table | Member]:
+) -> Iterator[ParsedTable | Member]:
     """Yield the tables in a file, or the members of an archive."""
     head, kind = member.head(), suffix(member.name)
     if member.found and PurePosixPath(member.name).name in COMPANIONS:
@@ -54,7 +54,7 @@ def open_member(
 
 def _open_zip(
     member: Member, options: ReadOptions, cleanup: ExitStack, summary: Summary
-) -> Iterator[Table | Member]:
+) -> Iterator[ParsedTable | Member]:
     file = member.seekable(cleanup)
     archive = archives.open_zip(member.name, file, member.allowance)
     if archive is None:
@@ -70,7 +70,7 @@ def _open_zip(
         yield from archives.zip_members(member, archive, summary.notes)
 
 
-def _open_text(member: Member, options: ReadOptions, kind: str) -> Table:
+def _open_text(member: Member, options: ReadOptions, kind: str) -> ParsedTable:
     text = as_text(member, options.encoding)
     head = text.head()
     start = head.lstrip()

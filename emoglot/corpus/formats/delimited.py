@@ -13,7 +13,7 @@ from emoglot.corpus.formats.dialect import Dialect, find_dialect
 from emoglot.corpus.formats.header import column_names
 from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_LONG
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.records import Broken, DamagedError, LimitError, Record, Table
+from emoglot.corpus.parsed import Broken, DamagedError, LimitError, ParsedTable, Record
 
 # The csv module has one limit for the whole process. It is only raised, once; ours is in _Lines.
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARS))
@@ -21,7 +21,7 @@ csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARS))
 _UNCLOSED = "a quote is not closed, or stands inside a quoted cell without being doubled"
 
 
-def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Table | None:
+def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> ParsedTable | None:
     """Return the file's rows, or None if it has no header and its name promises none."""
     source = text.member.name
     shape = find_dialect(head.replace("\0", ""), options, is_table)
@@ -29,7 +29,9 @@ def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Table 
         return None
     header = column_names(source, shape.cells)
     format = "TSV" if shape.delimiter == "\t" else "CSV"
-    result: Table = text.table(format, lambda: _records(text, shape, header, result), header=header)
+    result: ParsedTable = text.table(
+        format, lambda: _records(text, shape, header, result), header=header
+    )
     if shape.skip_lines > 1:
         result.note("took this as the header, and passed over the lines above", shape.skip_lines)
     return result
@@ -85,7 +87,7 @@ class _Lines:
             )
 
 
-def _records(text: Text, shape: Dialect, header: list[str], table: Table) -> Iterator[Record]:
+def _records(text: Text, shape: Dialect, header: list[str], table: ParsedTable) -> Iterator[Record]:
     lines = _Lines(text, shape.skip_lines)
     taken, width, written = lines.taken, len(header), shape.cells
     dialect: dict[str, Any] = {"delimiter": shape.delimiter, "skipinitialspace": shape.spaced}
@@ -125,7 +127,7 @@ def _records(text: Text, shape: Dialect, header: list[str], table: Table) -> Ite
 
 
 def _irregular(
-    row: list[str], header: list[str], written: list[str], table: Table, number: int
+    row: list[str], header: list[str], written: list[str], table: ParsedTable, number: int
 ) -> dict[str, str] | Broken | None:
     if len(header) == 1 and row == [""]:  # how pandas writes an empty post
         return {header[0]: ""}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from emoglot.corpus import names
 from emoglot.corpus.limits import MAX_COLUMNS
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.records import LimitError
+from emoglot.corpus.parsed import LimitError
 
 HEADER_ROWS = 50  # how far down a header is looked for
 _DATA = re.compile(r"[-\d.,:/ TZ+]*\d[-\d.,:/ TZ+]*")

@@ -7,7 +7,7 @@ from typing import Any
 from emoglot.corpus.cleaning import clean_value
 from emoglot.corpus.formats.json_lines import NOT_JSON
 from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_DEEP, TOO_LONG
-from emoglot.corpus.records import Broken, DamagedError
+from emoglot.corpus.parsed import Broken, DamagedError
 
 _CHUNK_CHARS = 1 << 18
 _GAP = re.compile(r"[\s,\ufeff\0]*")

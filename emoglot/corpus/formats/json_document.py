@@ -14,7 +14,7 @@ from emoglot.corpus.envelopes import LISTS
 from emoglot.corpus.formats.json_cursor import Cursor
 from emoglot.corpus.formats.json_lines import NOT_JSON
 from emoglot.corpus.limits import TOO_DEEP
-from emoglot.corpus.records import Broken, DamagedError, Fragment, Record, Table
+from emoglot.corpus.parsed import Broken, DamagedError, Fragment, ParsedTable, Record
 
 _MAX_DEPTH = 6
 _SLICE_ITEMS = 100
@@ -29,7 +29,7 @@ def looks_like(head: str, is_table: bool) -> bool:
     return not is_table and bool(later) and all(line.startswith('{"') for line in later)
 
 
-def table(text: Text) -> Table:
+def table(text: Text) -> ParsedTable:
     return text.table("JSON", lambda: records(text), nested=True)
 
 

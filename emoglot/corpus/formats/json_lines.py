@@ -10,7 +10,7 @@ import msgspec
 from emoglot.corpus.cleaning import clean_value
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.limits import TOO_DEEP, TOO_LONG
-from emoglot.corpus.records import Broken, Record, Table
+from emoglot.corpus.parsed import Broken, ParsedTable, Record
 
 NOT_JSON = "the record is not valid JSON"
 
@@ -27,7 +27,7 @@ def looks_like(head: str, suffix: str) -> bool:
     return len(lines) > 1 and any(line[0] == "{" and line[-1] == "}" for line in lines)
 
 
-def table(text: Text) -> Table:
+def table(text: Text) -> ParsedTable:
     return text.table("JSON lines", lambda: _records(text), nested=True)
 
 

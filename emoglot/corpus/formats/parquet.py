@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from emoglot.corpus.cleaning import clean_value
 from emoglot.corpus.formats.header import column_names
 from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_LONG
-from emoglot.corpus.records import Broken, DamagedError, LimitError, Record, Table
+from emoglot.corpus.parsed import Broken, DamagedError, LimitError, ParsedTable, Record
 from emoglot.corpus.streams import Allowance
 
 _BATCH_ROWS = 2048
@@ -18,7 +18,7 @@ _BATCH_BYTES = 16 << 20
 _FAULTS = (pa.ArrowException, OSError, ValueError, OverflowError)
 
 
-def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
+def table(source: str, file: IO[bytes], allowance: Allowance) -> ParsedTable:
     try:
         parquet = pq.ParquetFile(file)
         metadata, schema = parquet.metadata, parquet.schema_arrow
@@ -50,7 +50,7 @@ def table(source: str, file: IO[bytes], allowance: Allowance) -> Table:
         except _FAULTS as error:
             raise DamagedError(f"{source} is damaged after row {number:,} ({error}).") from error
 
-    return Table(source, "Parquet", records, header, nested=True, unit="row")
+    return ParsedTable(source, "Parquet", records, header, nested=True, unit="row")
 
 
 def _charge(parquet: Any, allowance: Allowance) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.limits import TOO_LONG
-from emoglot.corpus.records import Broken, Record, Table
+from emoglot.corpus.parsed import Broken, ParsedTable, Record
 from emoglot.posts import Post
 
 
-def table(text: Text) -> Table:
+def table(text: Text) -> ParsedTable:
     def records() -> Iterator[Record]:
         for number, line in enumerate(text.lines(), 1):
             if line is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from emoglot.corpus import limits
 from emoglot.corpus.cleaning import cell_text, clean_value
-from emoglot.corpus.records import Broken, DamagedError, LimitError, Record
+from emoglot.corpus.parsed import Broken, DamagedError, LimitError, Record
 from emoglot.corpus.streams import Allowance
 
 _MAX_ROWS = 1 << 20

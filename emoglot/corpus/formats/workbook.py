@@ -17,8 +17,8 @@ from emoglot.corpus.containers import Member
 from emoglot.corpus.formats.header import HEADER_ROWS, column_names, find_header, widest_row
 from emoglot.corpus.formats.sheet import Continued, sheet_records, sheet_rows, with_formulas
 from emoglot.corpus.options import ReadOptions
-from emoglot.corpus.platforms.export import CONTINUED_SHEET, PROVENANCE_SHEET
-from emoglot.corpus.records import LimitError, Table
+from emoglot.corpus.parsed import LimitError, ParsedTable
+from emoglot.corpus.platforms.emoglot_export import CONTINUED_SHEET, PROVENANCE_SHEET
 from emoglot.errors import InputError
 
 # It warns of styles and extensions that it drops, none of which bear on the cells.
@@ -32,7 +32,7 @@ def tables(
     options: ReadOptions,
     cleanup: ExitStack,
     notes: list[str],
-) -> Iterator[Table]:
+) -> Iterator[ParsedTable]:
     source = member.name
     _check_parts(source, archive)
     try:
@@ -79,7 +79,7 @@ def tables(
         records = partial(
             sheet_records, rows, title, index + 1, header, continued, member.allowance
         )
-        yield Table(name, "XLSX", records, header, unit="row")
+        yield ParsedTable(name, "XLSX", records, header, unit="row")
 
 
 def _check_parts(source: str, archive: zipfile.ZipFile) -> None:

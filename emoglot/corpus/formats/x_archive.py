@@ -6,27 +6,27 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from emoglot.corpus.columns import lookup
+from emoglot.corpus.column_roles import lookup
 from emoglot.corpus.containers import decompressed
 from emoglot.corpus.dates import in_utc, parse_time
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.formats import json_document
+from emoglot.corpus.parsed import Broken, NotPostsError, ParsedTable, Record
 from emoglot.corpus.platforms import twitter_v1
 from emoglot.corpus.platforms.common import each, unescape
-from emoglot.corpus.records import Broken, NotPostsError, Record, Table
 from emoglot.posts import Post
 
 START = "window.YTD."
 _POSTS = re.compile(r"\s*window\.YTD\.(tweets?|community_tweet|deleted_tweets)\.part\d+\s*=")
 
 
-def table(text: Text) -> Table:
+def table(text: Text) -> ParsedTable:
     if not _POSTS.match(text.head(512)):
         raise NotPostsError(
             f"{text.member.name} is a part of an X archive that holds no public posts. "
             "Name the archive itself, or its data/tweets.js."
         )
-    return Table(text.member.name, "X archive", lambda: _records(text))
+    return ParsedTable(text.member.name, "X archive", lambda: _records(text))
 
 
 def _records(text: Text) -> Iterator[Record]:

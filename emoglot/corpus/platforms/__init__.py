@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from emoglot.corpus.platforms import (
     bluesky,
     brandwatch,
-    export,
+    emoglot_export,
     fourcat,
     mastodon,
     meta,
@@ -45,7 +45,7 @@ PLATFORMS: tuple[Platform, ...] = (
 MARKS = frozenset[str]().union(*(platform.MARKS for platform in PLATFORMS))
 
 PRESETS = (
-    export.PRESET,
+    emoglot_export.PRESET,
     twarc_csv.PRESET,
     fourcat.PRESET,
     brandwatch.PRESET,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from emoglot.corpus.parsed import Broken
 from emoglot.corpus.platforms.common import Item, Skipped, child, make_post, scalars
-from emoglot.corpus.records import Broken
 from emoglot.posts import Post
 
 NAME = "Bluesky"

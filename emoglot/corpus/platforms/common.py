@@ -6,8 +6,8 @@ from typing import Any
 
 from emoglot.corpus.cleaning import cell_text
 from emoglot.corpus.dates import parse_time
-from emoglot.corpus.records import Broken
-from emoglot.languages import normalise_language
+from emoglot.corpus.parsed import Broken
+from emoglot.languages.codes import normalise_language
 from emoglot.posts import Post
 
 # What reading a field of the wrong type, or a missing one, raises.

@@ -1,8 +1,8 @@
 """4CAT's CSV. `timestamp` is in the server's time, so `unix_timestamp` goes first."""
 
-from emoglot.corpus.presets import Preset
+from emoglot.corpus.table_presets import TablePreset
 
-PRESET = Preset(
+PRESET = TablePreset(
     "4CAT",
     ("id", "body", "unix_timestamp"),
     {"text": ("body",), "date": ("unix_timestamp", "timestamp")},

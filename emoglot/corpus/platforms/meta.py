@@ -1,8 +1,8 @@
 """Meta's exports for researchers."""
 
-from emoglot.corpus.presets import Preset
+from emoglot.corpus.table_presets import TablePreset
 
-CROWDTANGLE = Preset(
+CROWDTANGLE = TablePreset(
     "CrowdTangle",
     ("Post Created",),
     {
@@ -12,7 +12,7 @@ CROWDTANGLE = Preset(
         "author": ("User Name", "Page Name", "Group Name", "Account"),
     },
 )
-CONTENT_LIBRARY = Preset(
+CONTENT_LIBRARY = TablePreset(
     "Meta Content Library",
     ("id", "text", "creation_time"),
     {

@@ -1,8 +1,8 @@
 """minet's and twitwi's tables, for X and Bluesky."""
 
-from emoglot.corpus.presets import Preset
+from emoglot.corpus.table_presets import TablePreset
 
-PRESET = Preset(
+PRESET = TablePreset(
     "minet",
     ("text", "timestamp_utc"),
     {

@@ -4,7 +4,7 @@ from typing import Any
 
 from emoglot.corpus.cleaning import cell_text
 from emoglot.corpus.platforms.common import Item, make_post, paragraphs, scalars, unescape
-from emoglot.corpus.presets import Preset
+from emoglot.corpus.table_presets import TablePreset
 
 NAME = "Reddit"
 MARKS = frozenset({"created_utc", "selftext"})
@@ -38,10 +38,12 @@ def _written(value: Any) -> str:
     return "" if text.strip() in _GONE else unescape(text)
 
 
-SUBMISSIONS = Preset(
+SUBMISSIONS = TablePreset(
     NAME,
     ("title", "selftext"),
     {"text": ("selftext",)},
     text=lambda text, row: paragraphs(_written(str(row.get("title") or "")), _written(text)),
 )
-COMMENTS = Preset(NAME, ("body", "subreddit"), {"text": ("body",)}, text=lambda t, _: _written(t))
+COMMENTS = TablePreset(
+    NAME, ("body", "subreddit"), {"text": ("body",)}, text=lambda t, _: _written(t)
+)

@@ -1,9 +1,9 @@
 """twarc-csv, which writes a line break as a backslash and an n."""
 
 from emoglot.corpus.platforms.common import unescape
-from emoglot.corpus.presets import Preset
+from emoglot.corpus.table_presets import TablePreset
 
-PRESET = Preset(
+PRESET = TablePreset(
     "twarc-csv",
     ("id", "text", "referenced_tweets.retweeted.id"),
     {"text": ("text",), "author": ("author.username", "author_id")},

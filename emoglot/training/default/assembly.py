@@ -5,13 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from emoglot.models.bag import Bag, save_bags
-from emoglot.models.embedding import Embedding
-from emoglot.models.identify import Identifier
-from emoglot.models.prepare import Prepare, Source
-from emoglot.models.presets import SHIPPED
-from emoglot.models.trained_head import HeadSettings, save_head
-from emoglot.pipeline import (
+from emoglot.classify.bag import Bag, save_bags
+from emoglot.classify.trained_head import HeadSettings, save_head
+from emoglot.languages.identifier import Identifier
+from emoglot.pipeline.definition import (
     Definition,
     EncoderSpec,
     Pipeline,
@@ -20,6 +17,8 @@ from emoglot.pipeline import (
     hash_files,
     write_definition,
 )
+from emoglot.pipeline.embedding import Embedding
+from emoglot.pipeline.presets import SHIPPED
 from emoglot.stages import load_embed
 from emoglot.training.adapter import tuned_tensors
 from emoglot.training.default.corpora import Corpora
@@ -28,6 +27,7 @@ from emoglot.training.default.encoders import Tuned
 from emoglot.training.default.head import complete
 from emoglot.training.default.languages import COVERED, FLUENT, TRAINED_SOURCES
 from emoglot.training.output import with_files, write_encoder
+from emoglot.translate.stage import Prepare, Source
 
 _BAGS_FILE = "bags.safetensors"
 _WINDOW_PENALTY = 0.3

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from emoglot.models.bag import Bag, hash_ngrams, tf_idf
+from emoglot.classify.bag import Bag, hash_ngrams, tf_idf
 
 _MAX_NGRAMS = 40_000
 _PRIOR_TEXTS = 4

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from emoglot.classify.trained_head import sigmoid
 from emoglot.evaluation.metrics import Array, pearson
-from emoglot.models.trained_head import sigmoid
 
 # How hard a language's blend is pulled to that of its group.
 _SHRINKAGE = 3.0

@@ -11,15 +11,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
-from emoglot.models.checkpoints import KEPT_BLOCKS, keep_blocks
-from emoglot.models.embedding import Embedding
+from emoglot.hub.checkpoints import KEPT_BLOCKS, keep_blocks
+from emoglot.pipeline.embedding import Embedding
 from emoglot.training.adapter import adapt, tuned_tensors
 from emoglot.training.default import mixture
 from emoglot.training.default.corpora import Corpora
 from emoglot.training.default.data import Example
 from emoglot.training.default.pruning import prune
 from emoglot.training.default.tuning import new_head, tune
-from emoglot.training.encoder import TrainableEncoder
+from emoglot.training.trainable import TrainableEncoder
 
 _RANK = 32
 _LIGHT_BLOCKS = (0, 1)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from emoglot.classify.bag import Bag, spell
+from emoglot.embed.tokenizer import Tokenizer
 from emoglot.errors import InputError
 from emoglot.evaluation.metrics import Array
-from emoglot.models.bag import Bag, spell
-from emoglot.models.embedding import Embedding
-from emoglot.models.preprocessing import preprocess
-from emoglot.models.tokenizer import Tokenizer
+from emoglot.pipeline.embedding import Embedding
+from emoglot.text.preprocessing import preprocess
 from emoglot.training.default.bags import fit_bag
 from emoglot.training.default.calibration import Dev, calibrate, intensity_cuts
 from emoglot.training.default.data import Example

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from emoglot.models.batches import by_length
-from emoglot.models.checkpoints import blocks_of, keep_blocks
-from emoglot.models.tokenizer import Ids
+from emoglot.embed.tokenizer import Ids
+from emoglot.hub.checkpoints import blocks_of, keep_blocks
+from emoglot.pipeline.batches import by_length
 
 _BUDGET_TOKENS = 1024
 _RIDGE = 0.01  # of a neuron's mean variance; it also keeps the weights fit for int8

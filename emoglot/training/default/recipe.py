@@ -5,15 +5,15 @@ from pathlib import Path
 
 from transformers import AutoTokenizer
 
+from emoglot.datasets.overlap import save_seen
 from emoglot.training.default.assembly import Assembly
 from emoglot.training.default.corpora import read_corpora
 from emoglot.training.default.encoders import Trainer
 from emoglot.training.default.head import fit_bags
 from emoglot.training.default.languages import BAG_SOURCES, COVERED, FLUENT, LIGHT
-from emoglot.training.encoder import TrainableEncoder
 from emoglot.training.output import CARD_FILE, building
-from emoglot.training.overlap import save_seen
-from emoglot.training.settings import DefaultSettings
+from emoglot.training.recipes import DefaultSettings
+from emoglot.training.trainable import TrainableEncoder
 
 _CARD = """# emoglot's own pipelines
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from emoglot.models.tokenizer import Ids
+from emoglot.embed.tokenizer import Ids
 from emoglot.training.default.data import LABELS, Example
 from emoglot.training.default.mixture import by_length
-from emoglot.training.encoder import TrainableEncoder
-from emoglot.training.loop import Schedule, fit
+from emoglot.training.loop import RateSchedule, fit
+from emoglot.training.trainable import TrainableEncoder
 
 _WARMUP_STEPS = 100
 _FIRST_PASS_TOKENS = 80
@@ -69,7 +69,7 @@ def tune(
         {"params": list(head.parameters()), "lr": 1e-3},
     ]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
-    schedule = Schedule(len(plan), _WARMUP_STEPS, hold_steps)
+    schedule = RateSchedule(len(plan), _WARMUP_STEPS, hold_steps)
     fit(model, optimizer, loss, schedule, checkpoint, seed=seed, max_norm=1.0)
 
 

@@ -1,0 +1,1 @@
+"""Stage 3: from a post's vectors to its scores, labels and intensities."""

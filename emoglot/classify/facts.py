@@ -1,0 +1,73 @@
+"""What provenance says of a pipeline beyond its definition: thresholds and measured quality."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+lazy from safetensors import SafetensorError, safe_open
+
+from emoglot.errors import ModelError
+from emoglot.pipeline.definition import ClassifierHeadSpec, Pipeline, TrainedHeadSpec
+
+ANY_LANGUAGE = "*"
+
+
+class Quality(msgspec.Struct):
+    """Macro F1 by language, as `emoglot evaluate --record` leaves it in a pipeline's folder."""
+
+    fingerprint: str
+    source: str
+    languages: dict[str, dict[str, float]]  # value, low and high
+
+
+def quality_path(pipeline: Pipeline) -> Path | None:
+    """Pipelines that share a folder have a file each, by their names."""
+    head, name = pipeline.definition.head, quote(pipeline.definition.name, safe="")
+    if isinstance(head, TrainedHeadSpec):
+        return pipeline.paths[head.file].with_name(f"{name}-quality.json")
+    return None
+
+
+def facts(pipeline: Pipeline) -> dict[str, Any]:
+    """Thresholds are by language and label. None stands for "the highest score wins"."""
+    thresholds: dict[str, dict[str, float] | None] = {}
+    routes = pipeline.definition.all_routes()
+    heads = {head: _thresholds(pipeline, head) for head in {r.head for r in routes.values()}}
+    for language, route in routes.items():
+        own = heads[route.head]
+        thresholds |= {language: own.get(language, own[ANY_LANGUAGE])} if language else own
+    return {"thresholds": thresholds, "quality": msgspec.to_builtins(_quality(pipeline))}
+
+
+def _thresholds(
+    pipeline: Pipeline, head: TrainedHeadSpec | ClassifierHeadSpec
+) -> dict[str, dict[str, float] | None]:
+    labels = pipeline.definition.labels
+    if isinstance(head, ClassifierHeadSpec):
+        sigmoid = head.activation == "sigmoid"
+        return {ANY_LANGUAGE: dict.fromkeys(labels, head.threshold) if sigmoid else None}
+
+    try:
+        with safe_open(pipeline.paths[head.file], "numpy") as file:
+            settings = msgspec.json.decode(file.get_tensor("settings").tobytes())
+            if settings["activation"] == "softmax":
+                return {ANY_LANGUAGE: None}
+            rows = file.get_tensor("thresholds").tolist()
+        return {
+            language: {label: round(value, 4) for label, value in zip(labels, row, strict=True)}
+            for language, row in zip([ANY_LANGUAGE, *settings["languages"]], rows, strict=True)
+        }
+    except (SafetensorError, ValueError, msgspec.DecodeError) as error:
+        raise ModelError(f"{pipeline.paths[head.file]} is not a trained head: {error}") from None
+
+
+def _quality(pipeline: Pipeline) -> Quality | None:
+    """A measurement counts only for the very pipeline that was measured."""
+    if (path := quality_path(pipeline)) is None or not path.exists():
+        return None
+    try:
+        quality = msgspec.json.decode(path.read_bytes(), type=Quality)
+    except msgspec.DecodeError as error:
+        raise ModelError(f"{path} is damaged: {error}. Remove it.") from None
+    return quality if quality.fingerprint == pipeline.definition.fingerprint("classify") else None

@@ -1,0 +1,222 @@
+"""The service, from Python."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Self
+from zipfile import ZipFile
+
+import msgspec
+
+from emoglot import records
+from emoglot.client.transport import Transport
+from emoglot.corpus.inputs import find_inputs
+from emoglot.errors import InputError
+from emoglot.posts import Labelled
+lazy from emoglot.corpus import ReadOptions
+lazy from emoglot.exports import Layout, Tally, write_export
+lazy from emoglot.languages.codes import require_language
+lazy from emoglot.reports.files import PAGE, save_report, save_sample
+
+Paths = str | Path | Sequence[str | Path]
+
+
+class Client:
+    """Talks to `url`, or `EMOGLOT_URL`, or else the `emoglot up` that runs in `EMOGLOT_HOME`."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self._api = Transport(url, token)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._api.close()
+
+    def submit(
+        self,
+        paths: Paths,
+        *,
+        pipeline: str = "default",
+        language: str | None = None,
+        options: ReadOptions | None = None,
+        corpus_id: int | None = None,
+        name: str | None = None,
+        on_upload: Callable[[records.Upload], None] | None = None,
+    ) -> records.Job:
+        """Upload files into a new corpus, or append them to one, and start a job on it.
+
+        If part of the input is lost, as in a cut archive, the upload's `problems` go to
+        `on_upload`. Without one they are an error, and a new corpus is not kept.
+        """
+        paths = _listed(paths)
+        self._check_job(pipeline, language)
+        target = corpus_id or self.create_corpus(name or _name_for(paths)).id
+        try:
+            upload = self.upload(target, paths, options)
+            if on_upload:
+                on_upload(upload)
+            elif upload.problems:
+                raise InputError(" ".join(upload.problems))
+        except InputError:
+            if corpus_id is None:
+                self.delete_corpus(target)
+            raise
+        return self.create_job(target, pipeline, language)
+
+    def _check_job(self, pipeline: str, language: str | None) -> None:
+        """Refuse before an upload what would be refused after it."""
+        if pipeline not in (names := [known.name for known in self.pipelines()]):
+            raise InputError(f"The service has no pipeline {pipeline!r}: only {', '.join(names)}.")
+        if language is not None:
+            require_language(language)
+
+    def create_corpus(self, name: str) -> records.Corpus:
+        return self._api.call(records.Corpus, "POST", "corpora", json={"name": name}, **_once())
+
+    def upload(
+        self, corpus_id: int, paths: Paths, options: ReadOptions | None = None
+    ) -> records.Upload:
+        """Append the posts of files, folders or globs to a corpus: all of them, or none."""
+        with ExitStack() as cleanup:
+            inputs = find_inputs(_listed(paths), None, cleanup, [])
+            return self._api.call(
+                records.Upload,
+                "POST",
+                f"corpora/{corpus_id}/posts",
+                params=msgspec.structs.asdict(options) if options else {},
+                files=inputs,
+                **_once(),
+            )
+
+    def corpora(self) -> list[records.Corpus]:
+        return self._api.list_all(records.Corpus, "corpora")
+
+    def delete_corpus(self, corpus_id: int) -> None:
+        self._api.send("DELETE", f"corpora/{corpus_id}")
+
+    def pipelines(self) -> list[records.NamedPipeline]:
+        return self._api.call(list[records.NamedPipeline], "GET", "pipelines")
+
+    def create_job(
+        self, corpus_id: int, pipeline: str = "default", language: str | None = None
+    ) -> records.Job:
+        order = {"corpus_id": corpus_id, "pipeline": pipeline, "language": language}
+        return self._api.call(records.Job, "POST", "jobs", json=order, **_once())
+
+    def jobs(self) -> list[records.Job]:
+        return self._api.list_all(records.Job, "jobs")
+
+    def job(self, job_id: int) -> records.Job:
+        return self._api.call(records.Job, "GET", f"jobs/{job_id}")
+
+    def wait(
+        self, job_id: int, on_progress: Callable[[records.Job], None] | None = None
+    ) -> records.Job:
+        """Return the job once it is done, failed or cancelled."""
+        pause_seconds = 0.02
+        while (job := self.job(job_id)).active:
+            if on_progress:
+                on_progress(job)
+            time.sleep(pause_seconds)
+            pause_seconds = min(1.3 * pause_seconds, 0.5)
+        return job
+
+    def cancel(self, job_id: int) -> records.Job:
+        return self._api.call(records.Job, "POST", f"jobs/{job_id}/cancel")
+
+    def retry(self, job_id: int) -> records.Job:
+        """Go on with a failed or cancelled job. A done job's failed posts get a new job."""
+        return self._api.call(records.Job, "POST", f"jobs/{job_id}/retry")
+
+    def results(self, job_id: int, *, partial: bool = False) -> Iterator[dict[str, Any]]:
+        """Yield a done job's rows in order or, with `partial`, any job's finished rows."""
+        for line in self._api.lines(f"jobs/{job_id}/results/stream", {"partial": partial}):
+            yield msgspec.json.decode(line)
+
+    def export(
+        self,
+        job_id: int,
+        target: str | Path,
+        *,
+        partial: bool = False,
+        format: str | None = None,
+        pseudonym_key: bytes | None = None,
+    ) -> Tally:
+        """Write the file that `emoglot label` would, whole or not at all."""
+        lines = self._api.lines(f"jobs/{job_id}/records", {"partial": partial})
+        heading = msgspec.json.decode(next(lines))
+        return write_export(
+            map(msgspec.json.Decoder(Labelled).decode, lines),
+            str(target),
+            msgspec.convert(heading["layout"], Layout),
+            heading["provenance"],
+            format=format,
+            pseudonym_key=pseudonym_key,
+        )
+
+    def report(
+        self,
+        job_id: int,
+        target: str | Path,
+        *,
+        by: Sequence[str] = (),
+        checked: str | Path | None = None,
+        figures: str | Path | None = None,
+        pseudonymise: bool = False,
+    ) -> None:
+        """Write a done job's report, and with `figures` each figure into that folder."""
+        options = {"by": list(by), "pseudonymise": pseudonymise, "format": figures and "zip"}
+        with ExitStack() as cleanup:
+            inputs = find_inputs([checked], None, cleanup, []) if checked else []
+            method, path = "POST" if inputs else "GET", f"jobs/{job_id}/report"
+            content = self._api.send(method, path, params=options, files=inputs).content
+        if not figures:
+            return save_report({PAGE: content}, Path(target))
+        with ZipFile(BytesIO(content)) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+        return save_report(files, Path(target), Path(figures))
+
+    def sample(self, job_id: int, target: str | Path, count: int = 300, seed: int = 0) -> None:
+        """Write a workbook of random posts to label, for `report(checked=...)`."""
+        drawn = self._api.send("GET", f"jobs/{job_id}/sample", params={"n": count, "seed": seed})
+        save_sample(drawn.content, Path(target))
+
+    def diff(self, before_id: int, after_id: int) -> records.Diff:
+        return self._api.call(records.Diff, "GET", f"jobs/{before_id}/diff/{after_id}")
+
+    def add_schedule(
+        self,
+        corpus_id: int,
+        pipeline: str = "default",
+        cron: str = records.NIGHTLY,
+        timezone: str = "UTC",
+    ) -> records.Schedule:
+        new = {"corpus_id": corpus_id, "pipeline": pipeline, "cron": cron, "timezone": timezone}
+        return self._api.call(records.Schedule, "POST", "schedules", json=new)
+
+    def schedules(self) -> list[records.Schedule]:
+        return self._api.call(list[records.Schedule], "GET", "schedules")
+
+    def remove_schedule(self, schedule_id: int) -> None:
+        self._api.send("DELETE", f"schedules/{schedule_id}")
+
+    def run_schedule(self, schedule_id: int) -> records.Run:
+        return self._api.call(records.Run, "POST", f"schedules/{schedule_id}/run")
+
+
+def _listed(paths: Paths) -> Sequence[str | Path]:
+    return [paths] if isinstance(paths, str | Path) else paths
+
+
+def _once() -> dict[str, Any]:
+    """Make a request safe to send again when its answer is lost."""
+    return {"headers": {"Idempotency-Key": uuid.uuid4().hex}}
+
+
+def _name_for(paths: Sequence[str | Path]) -> str:
+    name = ", ".join(Path(path).name or str(path) for path in paths)[:200]
+    return "".join(char if char.isprintable() else "?" for char in name)

@@ -1,0 +1,1 @@
+"""Labelled posts: users' files and the public corpora."""

@@ -1,0 +1,1 @@
+"""What runs an encoder: CTranslate2 on a CPU, torch on a GPU."""

@@ -1,0 +1,117 @@
+"""Writing an export with its provenance."""
+
+import hashlib
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from emoglot.corpus.selection import PROVENANCE_SUFFIX
+from emoglot.errors import InputError
+from emoglot.exports.layout import Layout, Rows
+from emoglot.exports.provenance import full_provenance
+from emoglot.exports.staging import publish, staging_folder
+from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
+from emoglot.exports.writers import Sheet
+from emoglot.posts import NEUTRAL, STATUSES, Labelled
+
+_BATCH_ROWS = 500
+
+
+@dataclass
+class Tally:
+    statuses: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)  # of the rows that have one
+    emotions: Counter[str] = field(default_factory=Counter)  # "neutral" for ok rows with none
+
+    @property
+    def total(self) -> int:
+        return self.statuses.total()
+
+    def add(self, columns: dict[str, Sequence[Any]]) -> None:
+        self.statuses.update(columns["status"])
+        self.languages.update(filter(None, columns["language"]))
+        found = zip(columns["status"], columns["emotions"], strict=True)
+        self.emotions.update(
+            [label for status, labels in found if status == "ok" for label in labels or [NEUTRAL]]
+        )
+
+
+def write_export(
+    rows: Iterable[Labelled],
+    target: str,
+    layout: Layout,
+    provenance: dict[str, Any],
+    *,
+    format: str | None = None,
+    pseudonym_key: bytes | None = None,
+) -> Tally:
+    """Write the rows to a file, whole or not at all, or to standard output if `target` is "-".
+
+    Parquet and XLSX hold their provenance. A CSV or JSON lines file has it beside it.
+    """
+    check_target(target, format)
+    where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
+
+    def batches() -> Iterator[list[Sequence[Any]]]:
+        remaining = iter(rows)
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            columns = maker.columns(batch)
+            tally.add(dict(zip(maker.names, columns, strict=True)))
+            yield columns
+
+    def describe() -> dict[str, Any]:
+        return _provenance(provenance, layout, maker, tally)
+
+    def write(file: IO[bytes], scratch: Path) -> None:
+        writer = import_module(f"emoglot.exports.writers.to_{where.format}")
+        compress = COMPRESSORS[where.compression] if where.compression else nullcontext
+        with compress(file) as stream:
+            writer.write(Sheet(maker.fields, batches(), describe, scratch), stream)
+        file.flush()
+
+    try:
+        if where.path is None or is_device(where.path):
+            with (
+                where.path.open("ab") if where.path else nullcontext(sys.stdout.buffer) as file,
+                tempfile.TemporaryDirectory() as scratch,
+            ):
+                write(file, Path(scratch))
+            return tally
+        path = where.path.resolve()
+        with staging_folder(path) as folder:
+            with (folder / "export").open("wb") as file:
+                write(file, folder)
+            # The export comes last, so it is never there without its provenance.
+            publish(_sidecar(where, path, folder, describe()) | {folder / "export": path})
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{target} could not be written: {error.strerror or error}.") from error
+    return tally
+
+
+def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) -> dict[Path, Path]:
+    if where.format not in ("csv", "jsonl"):
+        return {}
+    with (folder / "export").open("rb") as file:
+        record["export_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+    (folder / "provenance").write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    return {folder / "provenance": path.with_name(path.name + PROVENANCE_SUFFIX)}
+
+
+def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally) -> dict[str, Any]:
+    return full_provenance(given, layout, rows.pseudonyms) | {
+        "exported_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "rows": tally.total,
+        "statuses": {status: tally.statuses[status] for status in STATUSES},
+    }

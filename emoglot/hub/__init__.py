@@ -1,0 +1,1 @@
+"""Fetching and converting checkpoints, and choosing the device that runs them."""

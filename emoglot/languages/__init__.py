@@ -1,0 +1,1 @@
+"""Language codes, and identifying a post's language."""

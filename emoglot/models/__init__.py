@@ -1,1 +1,0 @@
-"""Learned models. Importable with no queue and no database installed."""

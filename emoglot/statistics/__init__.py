@@ -1,0 +1,1 @@
+"""Samples, shares and their correction. Nothing here draws or writes HTML."""

@@ -1,0 +1,135 @@
+"""A random sample for the user to label, and what their labels say about the model."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import xlsxwriter
+from numpy.typing import NDArray
+
+from emoglot.corpus import ReadOptions
+from emoglot.datasets.labelled import LabelOptions, read_labelled
+from emoglot.errors import InputError
+from emoglot.posts import NEUTRAL
+from emoglot.statistics.intervals import Share, corrected, wilson
+from emoglot.statistics.labelled_corpus import LabelledCorpus
+
+MIN_CHECKED = 20
+_CELL_CHARS = 16_000  # Excel's cell holds 32,767 units, and an emoji takes two
+_DECORATION = re.compile(r"[.,]00?$|[.,\s'](?=\d{3})")  # as in 1,714 and 1714.0
+_PROMPT = (
+    "Put 1 under each emotion that the writer expresses, or under neutral if there is none. "
+    "Work from the top and skip no post, however hard. You may stop early."
+)
+
+
+def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
+    """Return a workbook of scored posts in random order, with nothing of what the model said."""
+    if not (positions := table.draw(count, seed)):
+        raise InputError("No post was scored, so there is none to check.")
+    file, emotions = BytesIO(), list(table.emotions)
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("posts")
+        text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+        mark = book.add_format({"align": "center", "valign": "top"})
+        for column, title in enumerate(["position", "id", "text", *emotions]):
+            sheet.write_string(0, column, title, book.add_format({"bold": True}))
+        for row, labelled in enumerate(table.rows(positions), 1):
+            sheet.write_number(row, 0, positions[row - 1] + 1, mark)
+            sheet.write_string(row, 1, labelled.post.id, text)
+            # XlsxWriter would take a text that starts so for its own markup.
+            shown = labelled.post.text[:_CELL_CHARS]
+            sheet.write_string(row, 2, f" {shown}" if shown.startswith("<r>") else shown, text)
+        last = 2 + len(emotions)
+        sheet.set_column(1, 1, 20)
+        sheet.set_column(2, 2, 80)
+        sheet.set_column(3, last, 10, mark)
+        sheet.freeze_panes(1, 0)
+        rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": 1}
+        sheet.data_validation(1, 3, len(positions), last, rule | {"input_message": _PROMPT})
+    return file.getvalue()
+
+
+class Verdict(NamedTuple):
+    """The model's record on one emotion. A rate is None where nothing was there to count."""
+
+    marked: int
+    precision: Share | None
+    recall: Share | None
+    corrected: Share
+    sample_alone: Share
+
+
+@dataclass(frozen=True)
+class Checked:
+    table: LabelledCorpus
+    indices: NDArray[np.int64]  # into `table.scored`
+    truth: dict[str, NDArray[np.float64]]
+    unlabelled: int
+
+    def verdict(self, emotion: str) -> Verdict:
+        truth = self.truth[emotion]
+        said = self.table.column(f"has_{self.table.emotions[emotion]}")[self.indices]
+        right, marked, claimed = int(truth @ said), int(truth.sum()), int(said.sum())
+        share = self.share(emotion, np.ones(len(self.table.scored), bool))
+        return Verdict(
+            marked,
+            wilson(right, claimed) if claimed else None,
+            wilson(right, marked) if marked else None,
+            share,
+            wilson(marked, len(truth)),
+        )
+
+    def share(self, emotion: str, among: NDArray[np.bool_]) -> Share:
+        """Return the corrected share in part of the scored posts, from that part's own sample."""
+        scores = self.table.column(f"score_{self.table.emotions[emotion]}")
+        inside = among[self.indices]
+        sample = self.truth[emotion][inside], scores[self.indices[inside]]
+        return corrected(*sample, float(scores[among].mean()), int(among.sum()))
+
+
+def read_checked(path: Path, table: LabelledCorpus) -> Checked:
+    emotions = tuple(table.emotions)[:-1]
+    options = ReadOptions(text_column="text", id_column="position")
+    marks = read_labelled([path], options, LabelOptions(emotions), may_lack_labels=True)
+    advice = "Give the file that `emoglot sample` drew from these results, with your marks."
+    if marks.left_out.keys() - {"unlabelled"}:
+        raise InputError(f"{path.name} has rows that cannot be read, or have no text. {advice}")
+    if (marks.levels < 0).any():
+        raise InputError(f"{path.name} has lost one of the columns {', '.join(table.emotions)}.")
+    if len(marks.posts) < min(MIN_CHECKED, len(table.scored)):
+        raise InputError(
+            f"{path.name} has {len(marks.posts)} labelled posts, and {MIN_CHECKED} are needed. "
+            f"Put 1 under each emotion of a post, or under {NEUTRAL}."
+        )
+    numbers = [_DECORATION.sub("", post.id) for post in marks.posts]
+    positions = [int(number) - 1 if number.isdecimal() else -1 for number in numbers]
+    scored = table.scored["position"].cast(pl.Int64).to_numpy()
+    if (
+        not all(0 <= p < len(table.frame) for p in positions)
+        or not np.isin(positions, scored).all()
+    ):
+        raise InputError(f"{path.name} has positions that are no scored post's. {advice}")
+    if len(set(positions)) < len(positions):
+        raise InputError(f"{path.name} holds a post twice. {advice}")
+    for number, post, row in zip(numbers, marks.posts, table.rows(positions), strict=True):
+        if _gist(post.text) != _gist(row.post.text):
+            raise InputError(f"{path.name} has another text at position {number}. {advice}")
+    present = marks.levels > 0
+    truth = dict(zip(table.emotions, _with_neutral(present), strict=True))
+    return Checked(table, np.searchsorted(scored, positions), truth, marks.left_out["unlabelled"])
+
+
+def _with_neutral(present: NDArray[np.bool_]) -> Sequence[NDArray[np.float64]]:
+    return list(np.column_stack([present, ~present.any(axis=1)]).T.astype(np.float64))
+
+
+def _gist(text: str) -> str:
+    """Enough of a text to know it by, whatever a spreadsheet does to spaces and signs."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text[:2000])))[:100].casefold()

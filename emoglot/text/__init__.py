@@ -1,0 +1,1 @@
+"""Links, mentions, hashtags and emoji, and what is done to them before a model reads a post."""

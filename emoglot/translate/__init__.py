@@ -1,0 +1,1 @@
+"""Stage 1: a post's status, its language and any translation."""

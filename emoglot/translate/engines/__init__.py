@@ -1,0 +1,1 @@
+"""What runs a translator: CTranslate2 on a CPU, torch on a GPU."""

@@ -1,0 +1,109 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+
+from emoglot.errors import ModelError
+from emoglot.hub.conversion import converted
+from emoglot.hub.devices import cgroup_quotas, pick_device, usable_cores
+
+CONVERTER = """
+import os, time
+
+def convert(folder, log, then=""):
+    (folder / "first").write_text("1")
+    with open(log, "a") as file:
+        print(os.getpid(), file=file)
+    if then == "raise":
+        raise ValueError("no such\\nlayer")
+    if then == "die":
+        os.kill(os.getpid(), 9)
+    time.sleep(600 if then == "hang" else 0.2)
+    (folder / "second").write_text("2")
+"""
+
+
+@pytest.fixture
+def log(tmp_path, monkeypatch):
+    (tmp_path / "toy.py").write_text(CONVERTER)
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}{Path(__file__).parents[2]}")
+    monkeypatch.setenv("EMOGLOT_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "log").touch()
+    return tmp_path / "log"
+
+
+def convert(log, then="", identity=1):
+    return converted("toy:convert", identity, lambda: {"log": log, "then": then})
+
+
+def test_callers_at_once_share_one_conversion_in_another_process(log):
+    with ThreadPoolExecutor(4) as callers:
+        (folder,) = set(callers.map(convert, [log] * 4))
+    assert (folder / "second").exists()
+    (pid,) = log.read_text().split()
+    assert int(pid) != os.getpid()
+    assert convert(log, identity=2) != folder
+
+
+@pytest.mark.parametrize(("then", "message"), [("raise", "no such layer"), ("die", "signal 9")])
+def test_failed_conversion_names_its_cause_and_is_not_cached(log, then, message):
+    with pytest.raises(ModelError, match=message):
+        convert(log, then)
+    assert (convert(log) / "second").exists()
+
+
+def test_killed_caller_leaves_no_process_and_no_half_model(log):
+    script = "import sys, tests.test_conversion as t; t.convert(sys.argv[1], 'hang')"
+    with subprocess.Popen([sys.executable, "-c", script, log]) as caller:
+        while not log.read_text():
+            assert caller.poll() is None
+            time.sleep(0.05)
+        converter = psutil.Process(int(log.read_text()))
+        caller.send_signal(signal.SIGKILL)
+    with pytest.raises(psutil.NoSuchProcess):  # a zombie counts as gone
+        while converter.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.05)
+        raise psutil.ZombieProcess(converter.pid)
+    folder = convert(log)
+    assert (folder / "second").exists()
+    assert not list(folder.parent.glob("partial-*"))
+
+
+def test_unwritable_cache_is_explained(log, monkeypatch):
+    monkeypatch.setenv("EMOGLOT_CACHE", str(log))
+    with pytest.raises(ModelError, match="EMOGLOT_CACHE"):
+        convert(log)
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "max 100000"}, []),
+        ({"cpu.max": "150000 100000"}, [2]),
+        ({"jobs/cpu.max": "400000 100000", "jobs/7/cpu.max": "max 100000"}, [4]),
+        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, [3]),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, []),
+    ],
+)
+def test_container_quota_limits_the_cores(tmp_path, files, cores):
+    for name, text in (files | {"membership": "0::/jobs/7\n"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert cgroup_quotas(tmp_path, tmp_path / "membership") == cores
+
+
+def test_threads_override_the_cores():
+    assert usable_cores(3) == 3
+    assert 1 <= usable_cores() <= os.cpu_count()
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:99"])
+def test_device_that_is_not_there_is_refused(device):
+    with pytest.raises(ModelError, match="cpu"):
+        pick_device(device)

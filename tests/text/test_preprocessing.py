@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from emoglot.text.preprocessing import preprocess
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("RT @ann_1: so good https://t.co/Ab1?x=1", "so good"),
+        ("@ann@example.social @bob.bsky.social u/cy hello", "hello"),
+        ("write to ann@example.org", "write to ann@example.org"),
+        ("看这个https://example.org/a真好", "看这个 真好"),
+        ("@<username> fine ##URL##", "fine"),
+        ("I AM SO ANGRY", "I am so angry"),
+        ("#NotHappy #so_sad", "Not Happy so sad"),
+        ("tom &amp; jerry &notes", "tom & jerry &notes"),
+        ("nooooooo!!!!!! 1000000", "nooo!!! 1000000"),
+        ("no🤬🤬🤬 ❤️ 👍🏽", "no 😡 angry 😍 love 👍"),
+    ],
+)
+def test_emoglot_scheme(text, expected):
+    assert preprocess(text, "emoglot") == expected
+
+
+def test_xlm_emo_scheme_replaces_mentions_and_links_and_nothing_else():
+    assert preprocess("@Ann WOW https://t.co/x 😡", "xlm-emo") == "@user WOW http 😡"
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.text())
+def test_a_mention_or_a_link_changes_nothing(text):
+    assert preprocess(f"{text} @ann https://example.org/a", "emoglot") == preprocess(
+        f"{text} ", "emoglot"
+    )
