@@ -17,9 +17,10 @@ from emoglot.errors import InputError
 from emoglot.exports import Layout, Rows
 from emoglot.languages.codes import require_language
 from emoglot.pipeline.definition import Pipeline
+from emoglot.pipeline.isolation import Failure, isolate
 from emoglot.posts import Labelled, Post
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import Failure, Source, isolate
+from emoglot.stages import Source
 
 BATCH_SIZE = 2048
 REMEMBERED_TEXTS = 100_000  # by a stream, so that its memory stays flat

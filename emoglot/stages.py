@@ -17,11 +17,9 @@ lazy from emoglot.embed.encoder import Encoder
 lazy from emoglot.pipeline.embedding import Embedding
 
 __all__ = [
-    "Failure",
     "Prepared",
     "Scored",
     "Source",
-    "isolate",
     "load_classify",
     "load_embed",
     "load_translate",
@@ -36,12 +34,6 @@ class Scored(msgspec.Struct, gc=False):
 
     scores: list[float]  # rounded to 4 places
     levels: list[int]  # 0 where the emotion is absent
-
-
-class Failure(msgspec.Struct):
-    """What stands in for the output of an item that raised."""
-
-    note: str
 
 
 def load_translate(
@@ -99,28 +91,6 @@ def load_classify(
         return _by_model(decoded, [heads[embedding.route] for embedding, _ in decoded], run)
 
     return classify
-
-
-def isolate[Item, Output](
-    function: Callable[[Sequence[Item]], Sequence[Output]], items: Sequence[Item]
-) -> list[Output | Failure]:
-    """Run a stage, halving a batch that raises until only the items at fault are lost.
-
-    Trouble with the machine or the model is no item's fault, and is raised.
-    """
-    if not items:
-        return []
-    try:
-        return list(function(items))
-    except MemoryError, OSError, ModelError:
-        raise
-    except Exception as error:
-        if len(items) == 1:
-            # Through ASCII, since the message may quote bytes that a database refuses.
-            message = ascii(str(error)[:200])[1:-1]
-            return [Failure(f"The model failed on this post ({type(error).__name__}: {message}).")]
-    middle = len(items) // 2
-    return isolate(function, items[:middle]) + isolate(function, items[middle:])
 
 
 def _each_once[Model](pipeline: Pipeline, load: Callable[[Route], Model]) -> list[Model]:

@@ -9,9 +9,10 @@ from emoglot.embed.encoder import Encoder
 from emoglot.errors import InputError, ModelError
 from emoglot.pipeline.definition import STAGES, Pipeline
 from emoglot.pipeline.embedding import Embedding
+from emoglot.pipeline.isolation import Failure, isolate
 from emoglot.pipeline.translator_spec import TranslatorSpec
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import Failure, isolate, load_classify, load_embed
+from emoglot.stages import load_classify, load_embed
 from tests.tiny import TEXTS, tiny_pipeline
 
 

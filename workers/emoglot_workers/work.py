@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from emoglot.errors import EmoglotError
 from emoglot.pipeline.definition import Stage
-from emoglot.stages import Failure, isolate
+from emoglot.pipeline.isolation import Failure, isolate
 from emoglot_db import deaths, jobs, outputs, shards
 from emoglot_db.engine import DatabaseError, describe, is_outage
 from emoglot_db.shards import LeaseLostError, Shard
