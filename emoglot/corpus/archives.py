@@ -15,26 +15,20 @@ from emoglot.corpus.cleaning import clean_text
 from emoglot.corpus.containers import Member
 from emoglot.corpus.parsed import DamagedError, LimitError
 from emoglot.corpus.selection import select
-from emoglot.corpus.streams import (
-    BUFFER_BYTES,
-    Allowance,
-    Opener,
-    Unpacking,
-    section,
-)
+from emoglot.corpus.streams import BUFFER_BYTES, Allowance, Opener, section, unpacked
 from emoglot.errors import InputError
 
 ZIP = (b"PK\3\4", b"PK\5\6")
 
 
 def open_zip(name: str, file: IO[bytes], allowance: Allowance) -> zipfile.ZipFile | None:
-    """Return the archive, or None if its index is gone. Its sizes are charged at once."""
+    """Return the archive, or None if it has no index. Raises LimitError if it unpacks too far."""
     try:
         archive = zipfile.ZipFile(file)
     except zipfile.BadZipFile, ValueError, NotImplementedError, OSError:
         return None
     _check_count(name, len(archive.filelist))
-    # zipfile stops at a member's declared size, so a false one gains nothing.
+    # zipfile never reads past a member's declared size, so the declared sizes can be trusted.
     allowance.spend(sum(entry.file_size for entry in archive.filelist))
     return archive
 
@@ -45,13 +39,13 @@ def zip_members(member: Member, archive: zipfile.ZipFile, notes: list[str]) -> l
         if entry.flag_bits & 1:
             raise InputError(f"{name} needs a password. Unpack it first.")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile would inflate a whole block of these at once, whatever its size.
+            # With other methods, zipfile unpacks a whole block in memory, however large it is.
             raise InputError(f"{name} is not packed with the usual Deflate. Unpack it first.")
         try:
             stream = archive.open(entry)
         except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
             raise DamagedError(f"{name} is damaged ({error}).") from error
-        return io.BufferedReader(Unpacking(name, stream, stream, lambda _: None), BUFFER_BYTES)
+        return unpacked(name, stream, stream)
 
     files = [entry for entry in archive.filelist if not entry.filename.endswith("/")]
     return _chosen(member, [(entry.filename, partial(unpack, entry)) for entry in files], notes)
@@ -106,6 +100,8 @@ def _copy(file: IO[bytes], size: int) -> Iterator[bytes]:
 
 
 class _Cut(io.BufferedReader):
+    """A member whose end is missing. Reading past its last byte reports the truncation."""
+
     def read1(self, size: int = -1) -> bytes:
         if data := super().read1(size):
             return data
@@ -114,8 +110,7 @@ class _Cut(io.BufferedReader):
 
 def _cut(member: Member, name: str, opener: Opener) -> IO[bytes]:
     source: Any = opener()
-    stream = Unpacking(f"{member.name}/{clean_text(name)}", _Cut(source), source, lambda _: None)
-    return io.BufferedReader(stream, BUFFER_BYTES)
+    return unpacked(f"{member.name}/{clean_text(name)}", _Cut(source), source)
 
 
 def _chosen(member: Member, files: list[tuple[str, Opener]], notes: list[str]) -> list[Member]:

@@ -15,7 +15,7 @@ def clean_text(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        # Through UTF-16, the two halves of a pair become their character.
+        # A round trip through UTF-16 joins each valid pair of surrogates into one character.
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text
 

@@ -14,7 +14,7 @@ from emoglot.errors import InputError
 
 Path = tuple[str, ...]
 _NOT_WORDS = re.compile(r"[-+\d\s.,eE]*|NA|(?i:true|false|nan|null|none)|https?://\S+")
-# A text under one of these is about something other than the post.
+# A text nested under one of these names, such as user.description, is not the post.
 _CONTEXT = re.compile(r"user|author|account|quote|reply|parent|retweet|profile|owner|meta|error")
 
 
@@ -43,7 +43,7 @@ def choose_columns(
     for record in sample:
         for path, value in _fields(record, ()):
             values.setdefault(path, []).append(value)
-    # A field that holds objects or lists is no column itself, though its fields are.
+    # A field that mostly holds objects or lists is not a column. The fields inside it are.
     fields = [
         path
         for path, found in values.items()
@@ -113,7 +113,7 @@ def _texts(fields: list[Path], values: dict[Path, list[Any]], taken: dict[str, P
     # "comments" may be a count and "tweet" a link, so a column of words goes before any other.
     for rivals in ranked:
         worded = [path for path in rivals if any(map(_has_words, values[path]))]
-        # A column named for the text stays the text, even if its first rows are blank.
+        # Rival columns that hold the same values are copies, so any one will do.
         if worded:
             twins = all(values[path] == values[worded[0]] for path in worded)
             return worded[:1] if twins else worded

@@ -1,8 +1,7 @@
-"""A file inside any number of containers, and its compression taken off."""
+"""A file that may lie inside archives, and its decompression."""
 
 import bz2
 import gzip
-import io
 import lzma
 from collections.abc import Callable
 from compression import zstd
@@ -12,14 +11,7 @@ from typing import IO, Any
 
 from emoglot.corpus import limits
 from emoglot.corpus.parsed import DamagedError, LimitError
-from emoglot.corpus.streams import (
-    BUFFER_BYTES,
-    Allowance,
-    Opener,
-    Unpacking,
-    read_up_to,
-    spool,
-)
+from emoglot.corpus.streams import BUFFER_BYTES, Allowance, Opener, read_up_to, spool, unpacked
 
 _WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: limits.ZSTD_WINDOW_LOG}
 _CODECS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
@@ -39,7 +31,7 @@ class Member:
     name: str
     open: Opener
     allowance: Allowance
-    found: bool = False  # in a folder or an archive, as against named by the user
+    found: bool = False  # in a folder or an archive, and not named by the user
     depth: int = 0
     siblings: dict[str, Member] = field(default_factory=dict, repr=False)
 
@@ -78,10 +70,10 @@ def _decompress(member: Member, codec: Callable[[IO[bytes]], Any]) -> Member:
         spent = max(spent, position)
 
     def unpack(source: IO[bytes]) -> IO[bytes]:
-        stream = Unpacking(member.name, codec(source), source, reached)
-        return io.BufferedReader(stream, BUFFER_BYTES)
+        return unpacked(member.name, codec(source), source, reached)
 
-    # A bomb is run dry here, at the decompressor's speed, before any of it is parsed.
+    # A small file can be made to expand to terabytes. Decompressing is far faster than parsing,
+    # so keep decompressing while the ratio is too high: such a file then meets the limit early.
     source = member.open()
     with unpack(source) as stream, suppress(DamagedError):
         while stream.read(BUFFER_BYTES):

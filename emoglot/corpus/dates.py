@@ -94,7 +94,7 @@ def _from_words(text: str) -> datetime | None:
 
     # dateutil reads "GMT+2" as POSIX does, two hours behind; people and JavaScript mean ahead.
     text = re.sub(r"(GMT|UTC) ?(?=[-+]\d)| \(.*\)$", "", text)
-    # What is missing comes from the default, so two defaults show whether the date is whole.
+    # dateutil fills missing fields from `default`. If two defaults disagree, a field is missing.
     one, other = (
         parser.parse(text, default=default, tzinfos=offset)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
@@ -128,7 +128,7 @@ class OrderFinder:
         own = _order_of(text)
         self._found = self._found or ((own, text) if own else self._search(text))
         if not self._found:
-            return "dmy"  # the day is the month
+            return "dmy"  # day and month are the same number, so the order does not matter
         order, evidence = self._found
         if own and own != order:
             raise InputError(

@@ -25,7 +25,10 @@ _PLAIN = platforms.MARKS.isdisjoint
 
 
 def unwrap(table: ParsedTable, options: ReadOptions, seen: dict[str, None]) -> Iterator[Record]:
-    """Yield a Post for each platform object and a dict for each plain record; name the tools."""
+    """Yield a Post for each platform object and a dict for each plain record.
+
+    The name of each platform that is met is added to `seen`.
+    """
     walker = _Walker(options, seen)
     for number, value in table.records():
         if walker.is_like_last(value):
@@ -47,7 +50,7 @@ class _Walker:
         self._keys = frozenset(map(names.key, steps)) if self._asked else names.BODY_KEYS
 
     def is_like_last(self, value: Any) -> bool:
-        """Most records of most files are plain, and have their text where the last one had it."""
+        """Say whether this is a plain record with the last one's text field: the fast path."""
         return type(value) is dict and type(value.get(self._text_name)) is str and _PLAIN(value)
 
     def walk(self, value: Any, depth: int) -> Iterator[Any]:
@@ -110,7 +113,7 @@ class _Walker:
         return items
 
     def _finish(self, post: Post, record: dict[str, Any]) -> Post:
-        """Obey the user's columns where a platform's object has them, and the user's zone."""
+        """Apply the columns and the time zone that the user named to a platform's post."""
         for role, name in self._named.items():
             value = lookup(record, name.split(".")) if name else None
             if name and (value is None or isinstance(value, dict | list)):

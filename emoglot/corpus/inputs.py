@@ -20,7 +20,7 @@ from emoglot.errors import InputError
 class Input:
     name: str
     open: Opener
-    found: bool = False  # in a folder, as against named by the user
+    found: bool = False  # in a folder, and not named by the user
     path: Path | None = None
 
     def fingerprint(self) -> InputFile:
@@ -119,6 +119,6 @@ def _walk(folder: Path, root: Path | None) -> Iterator[str]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in files:
-            # A dangling link stays in, so that it is reported; a pipe would never end.
+            # A broken link is kept so that it is reported. A pipe is left out: it may never end.
             if (here / name).is_file() or not (here / name).exists():
                 yield str((here / name).relative_to(folder))

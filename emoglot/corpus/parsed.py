@@ -22,7 +22,7 @@ class LimitError(InputError):
 
 
 class NotPostsError(InputError):
-    """A file that is something else. In a folder or an archive it is passed over."""
+    """A file that holds something other than posts. In a folder or archive it is passed over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ Record = tuple[int, Any]  # a line or row number, and a dict, a JSON value or a 
 
 @dataclass
 class ParsedTable:
-    """A run of records. `records` can be called again, and starts from the top."""
+    """The records of one file or sheet. Each call of `records` starts from the first."""
 
     source: str
     format: str
@@ -62,7 +62,10 @@ class ParsedTable:
 
 
 def peek[T](items: Iterator[T], count: int) -> tuple[list[T], Iterator[T]]:
-    """Return the first items, and an iterator over all. Damage is raised in its turn."""
+    """Return the first items, and an iterator over all of them.
+
+    If the file is damaged among those items, the iterator raises when it reaches that point.
+    """
     first: list[T] = []
     chars = 0
     try:

@@ -62,7 +62,7 @@ class Reader:
         self._cleanup.close()
 
     def digest(self) -> str:
-        """Return a hash of all that decides the posts. Reading then refuses a changed file."""
+        """Return a hash of the files and options. Reading fails if a file changes afterwards."""
         if self._fingerprints is None:
             self._fingerprints = [file.fingerprint() for file in self.inputs]
         shape = (VERSION, self._options, self._fingerprints)
@@ -114,7 +114,7 @@ class Reader:
     def _read_table(self, table: ParsedTable, found: bool) -> Iterator[Post]:
         part = InputPart(table.source, table.format)
         source, observe, start = table.source, self._extras.observe, self._position
-        sound = False
+        readable_post = False
         posts = read_table(table, self._options, part, found)
         try:
             for post in posts:
@@ -126,7 +126,7 @@ class Reader:
                     observe(post)
                 except ValueError as error:
                     post.extra, post.error = {}, f"{source}, post {post.id}: {error}"
-                sound = sound or not post.error or bool(post.text)
+                readable_post = readable_post or not post.error or bool(post.text)
                 yield post
         finally:
             posts.close()
@@ -135,7 +135,7 @@ class Reader:
             if part.posts:
                 self.summary.parts.append(part)
                 self.summary.notes += table.remarks()
-        if not sound:
+        if not readable_post:
             cause = " ".join(table.remarks()[:3]) or "It has no rows."
             message = f"{source} holds no posts. {cause}"
             raise (InputError if part.posts else NotPostsError)(message)

@@ -79,7 +79,7 @@ def _converter(
     part: InputPart,
     records: Callable[[], Iterator[Record]],
 ) -> Convert:
-    """Return a function from a record to its post. What the post does not carry stays an extra."""
+    """Return a function from a record to its post. Unused columns go into `Post.extra`."""
     paths, preset, clock = columns.paths, columns.preset, columns.clock
     part.columns = {r: ".".join(paths[r]) for r in ("text", *names.OTHERS) if r in paths}
     get_text, get_id, get_date, get_author, get_language = (

@@ -17,7 +17,7 @@ _ABOUT = re.compile(
 )
 _SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".pq"}
 _SUFFIXES |= {".xlsx", ".xlsm", ".zip", ""}
-# These hold tables too, so they are refused aloud and not passed over.
+# These may hold posts, so they are reported as errors and not passed over.
 UNREADABLE = {".xls", ".ods", ".tar", ".tgz", ".7z", ".rar", ".rds", ".sav", ".dta", ".feather"}
 
 

@@ -1,4 +1,4 @@
-"""Byte streams that can be opened again and again, and that report damage in one way."""
+"""Byte streams that can be opened many times, and that raise DamagedError when corrupt."""
 
 import io
 import lzma
@@ -33,11 +33,11 @@ class Allowance:
             raise LimitError(
                 f"{self.name} expands past the limit of {self.total >> 20:,} MiB, which is "
                 f"{MAX_EXPANSION} times its size plus {EXPANSION_FLOOR_BYTES >> 20} MiB. "
-                "If it is sound, unpack it first."
+                "If you trust it, unpack it first."
             )
 
 
-class Unpacking(io.RawIOBase):
+class _Unpacking(io.RawIOBase):
     """A decompressor's output, up to the last good byte."""
 
     def __init__(
@@ -64,6 +64,13 @@ class Unpacking(io.RawIOBase):
         self._stream.close()
         self._source.close()
         super().close()
+
+
+def unpacked(
+    name: str, stream: Any, source: IO[bytes], reached: Callable[[int], None] = lambda _: None
+) -> IO[bytes]:
+    """Buffer a decompressor that reads `source`. `reached` is told the bytes unpacked so far."""
+    return io.BufferedReader(_Unpacking(name, stream, source, reached), BUFFER_BYTES)
 
 
 class _Slice(io.RawIOBase):

@@ -76,7 +76,7 @@ def _open_text(member: Member, options: ReadOptions, kind: str) -> ParsedTable:
     start = head.lstrip()
     if not start and len(head) < 1 << 16:
         with member.open() as file:
-            file.read(1 << 20)  # damage is the better explanation
+            file.read(1 << 20)  # raises if the file only looks empty because it is damaged
         raise NotPostsError(f"{member.name} is empty, so it holds no posts.")
     if start.startswith(x_archive.START):
         return x_archive.table(text)

@@ -15,14 +15,14 @@ from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_LONG
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import Broken, DamagedError, LimitError, ParsedTable, Record
 
-# The csv module has one limit for the whole process. It is only raised, once; ours is in _Lines.
+# The csv module's limit applies to the whole process, so it is never lowered. _Lines has our own.
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARS))
 
 _UNCLOSED = "a quote is not closed, or stands inside a quoted cell without being doubled"
 
 
 def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> ParsedTable | None:
-    """Return the file's rows, or None if it has no header and its name promises none."""
+    """Return the file's rows, or None if it has no header and is not named like a table."""
     source = text.member.name
     shape = find_dialect(head.replace("\0", ""), options, is_table)
     if shape is None:
@@ -38,7 +38,7 @@ def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Parsed
 
 
 class _Lines:
-    """Feeds the csv module, and keeps the lines of the record in hand so they can be read again."""
+    """Gives lines to the csv module, and keeps the current record's so they can be read again."""
 
     def __init__(self, text: Text, skip: int) -> None:
         self.source = islice(text.lines(), skip, None)
@@ -78,7 +78,7 @@ class _Lines:
         later = self.taken[1:]
         self.again.extendleft(reversed(later))
         self.number -= len(later)
-        # Quotes that open on every line would otherwise take time in the square of the lines.
+        # If every line opened a quote, rereading would take quadratic time, so it has a budget.
         self.credit += 1000 - sum(map(len, later)) - 50 * len(later)
         if self.credit < 0:
             raise LimitError(

@@ -20,7 +20,8 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | No
     for index, row in enumerate(rows):
         cells = [cell.strip() for cell in row[: MAX_COLUMNS + 1] if cell.strip()]
         keys = {names.key(cell) for cell in cells}
-        # A post can read "comment" too, but then it has numbers or a wider row above it.
+        # A data row may also hold a cell such as "comment". It is told from a header by the
+        # numbers in it, or by a wider row above it.
         if not keys.isdisjoint(wanted) and not (widest and any(map(_is_data, cells))):
             known = len(keys & (names.KNOWN_KEYS | wanted))
             labelled = len(cells) == 2 and (cells[0].endswith(":") or _is_narrow(rows, index))

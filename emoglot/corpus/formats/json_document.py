@@ -1,6 +1,6 @@
 """A JSON document of any size, read a record at a time.
 
-Streaming parsers stop for good at a lone surrogate, a NaN or one broken record, so this walks
+Streaming parsers cannot go on after a lone surrogate, a NaN or a broken record, so this walks
 the outer lists itself and leaves each record to the standard library's decoder.
 """
 

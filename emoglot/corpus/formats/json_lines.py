@@ -16,7 +16,7 @@ NOT_JSON = "the record is not valid JSON"
 
 
 def looks_like(head: str, suffix: str) -> bool:
-    """Say whether the text has a whole value a line, as against one spread over lines."""
+    """Say whether the text has a whole value a line, and not one spread over lines."""
     lines = [line.rstrip() for line in re.split(r"[\r\n]+", head, maxsplit=20)[:20] if line.strip()]
     if not lines or lines[0].endswith(("[", "{")) or re.match(r"\[\s*[{\"]", lines[0]):
         return False
@@ -48,7 +48,7 @@ def _records(text: Text) -> Iterator[Record]:
 
 
 def _lenient(line: str) -> Iterator[Any]:
-    """Read what Python writes and JSON forbids, and values that lack a line break between them."""
+    """Read a line that strict JSON refuses: NaN, lone surrogates, or several objects in a row."""
     decoder = json.JSONDecoder(strict=False)
     line = line.replace("\0", "").strip().rstrip(",")
     position = 0

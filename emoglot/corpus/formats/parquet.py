@@ -54,13 +54,13 @@ def table(source: str, file: IO[bytes], allowance: Allowance) -> ParsedTable:
 
 
 def _charge(parquet: Any, allowance: Allowance) -> None:
-    """Charge the sizes that the file states, before anything of that size is held."""
+    """Check the sizes that the file states against the limit, before reading the data."""
     groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
     allowance.spend(sum(max(0, group.total_byte_size, group.num_rows) for group in groups))
     # One row's list can hold any number of values in a few bytes.
     lists = [at for at, leaf in enumerate(parquet.schema) if leaf.max_repetition_level]
     if lists:
-        # `column` aborts the process on damaged metadata. A scan meets it first, and raises.
+        # On damaged metadata `column` aborts the process, while a scan raises, so scan first.
         parquet.reader.scan_contents(lists)
         allowance.spend(sum(8 * max(0, g.column(at).num_values) for g in groups for at in lists))
 

@@ -19,7 +19,7 @@ Continued = dict[tuple[str, int], dict[int, str]]  # (sheet, row) -> column -> t
 
 
 def with_formulas(values: Rows, formulas: Rows, texts: list[int]) -> Iterator[Row]:
-    """Give back the posts that were taken for formulas, as pandas saves "=) nice"."""
+    """Restore texts that were saved as formulas, as pandas saves "=) nice"."""
     for (number, row), (_, typed) in zip(values(), formulas(), strict=False):
         row += [None] * (len(typed) - len(row))
         for at in texts:

@@ -39,7 +39,7 @@ def tables(
         load = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
         book = cleanup.enter_context(closing(load(data_only=True)))
         typed = cleanup.enter_context(closing(load())) if _has_formulas(archive) else None
-    except Exception as error:  # openpyxl lets every kind through
+    except Exception as error:  # openpyxl raises many kinds of error for a damaged file
         raise InputError(f"{source} is not an Excel workbook, or is damaged.") from error
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     continued: Continued = {}

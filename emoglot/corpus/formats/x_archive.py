@@ -51,7 +51,10 @@ def _records(text: Text) -> Iterator[Record]:
 
 
 def _long_text(post: Post, notes: dict[datetime, list[str]]) -> str | None:
-    """Return the note made with this post. The posts of a thread share a second, so check both."""
+    """Return the whole text of a shortened post.
+
+    It is matched by its time and its first words, since a thread's posts share one second.
+    """
     if not notes or not post.created_at or "…" not in post.text:
         return None
     start = _opening(post.text.rpartition("…")[0])

@@ -16,7 +16,7 @@ MALFORMED = (AttributeError, LookupError, TypeError, ValueError, AssertionError,
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A record that is sound, and is not a post."""
+    """A valid record that is not a post."""
 
     what: str
 
@@ -27,7 +27,7 @@ Item = Post | Broken | Skipped
 def make_post(
     id: Any, text: Any, date: Any, author: Any, language: Any, extra: dict[str, Any]
 ) -> Post:
-    """Build a post. A time with no zone stays so, for the reader to place in the user's."""
+    """Build a post. A time with no zone is left without one; the user's is applied later."""
     moment = parse_time(date, None)
     if date and not moment:
         extra["created_at"] = date
@@ -42,7 +42,7 @@ def make_post(
 
 
 def each(items: Iterable[Any], read: Callable[[Any], Item]) -> list[Item]:
-    """Read the items of a page, so that a malformed one costs only itself."""
+    """Read the items of a page. A malformed one becomes a Broken, and the others are kept."""
     posts: list[Item] = []
     for item in items:
         try:
@@ -53,7 +53,7 @@ def each(items: Iterable[Any], read: Callable[[Any], Item]) -> list[Item]:
 
 
 def scalars(record: dict[str, Any], without: Collection[str]) -> dict[str, Any]:
-    """Return a record's single values, among which are any that a researcher added."""
+    """Return a record's fields that are not lists or objects, a researcher's own included."""
     return {
         name: value
         for name, value in record.items()

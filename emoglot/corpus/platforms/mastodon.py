@@ -17,7 +17,7 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 
 
 def read(record: dict[str, Any]) -> list[Item] | None:
-    # The reply to a deletion has the source `text` in place of `content`.
+    # When a status is deleted, the API returns its source `text` in place of `content`.
     if record.keys().isdisjoint({"content", "spoiler_text"}) or "acct" not in child(
         record, "account"
     ):

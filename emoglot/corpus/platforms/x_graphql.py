@@ -21,7 +21,7 @@ def read(record: dict[str, Any]) -> list[Item] | None:
 
 
 def _results(value: Any, depth: int) -> Iterator[Any]:
-    """Yield a timeline's own tweets. What they quote is inside them, so it is not reached."""
+    """Yield a timeline's own tweets, without the quoted ones that are nested inside them."""
     if depth > 20:
         return
     if isinstance(value, list):
