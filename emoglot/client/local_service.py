@@ -23,7 +23,7 @@ def _lock() -> FileLock:
 
 @contextmanager
 def only_one() -> Iterator[None]:
-    """Be this home's running service."""
+    """Hold the lock that allows only one `emoglot up` in this `EMOGLOT_HOME`."""
     try:
         held = _lock().acquire(timeout=1)
     except Timeout:
@@ -47,7 +47,7 @@ def saved() -> Credentials | None:
 
 
 def running() -> Credentials | None:
-    """The credentials, only while the service runs: anyone may have its port afterwards."""
+    """Return the credentials, or None if the service has stopped and its port could be reused."""
     if (credentials := saved()) is None:
         return None
     try:

@@ -68,7 +68,7 @@ class Client:
         return self.create_job(target, pipeline, language)
 
     def _check_job(self, pipeline: str, language: str | None) -> None:
-        """Refuse before an upload what would be refused after it."""
+        """Check the pipeline and the language first, so that a mistake costs no upload."""
         if pipeline not in (names := [known.name for known in self.pipelines()]):
             raise InputError(f"The service has no pipeline {pipeline!r}: only {', '.join(names)}.")
         if language is not None:
@@ -213,7 +213,7 @@ def _listed(paths: Paths) -> Sequence[str | Path]:
 
 
 def _once() -> dict[str, Any]:
-    """Make a request safe to send again when its answer is lost."""
+    """Return an idempotency key, so that the service carries out a resent request only once."""
     return {"headers": {"Idempotency-Key": uuid.uuid4().hex}}
 
 

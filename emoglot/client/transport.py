@@ -42,7 +42,7 @@ class Transport:
             base_url=f"{url.rstrip('/')}/v1/",
             headers={"Authorization": f"Bearer {token.strip()}"},
             timeout=httpx.Timeout(None, connect=10),  # reading a large upload takes minutes
-            trust_env=not local,  # a proxy has no business with the local token
+            trust_env=not local,  # never send the local service's token through a proxy
         )
 
     def close(self) -> None:
@@ -58,7 +58,7 @@ class Transport:
         stream: bool = False,
         **arguments: Any,
     ) -> httpx.Response:
-        """Every request of the client's is safe to repeat, so each is repeated in an outage."""
+        """Send a request, and retry it during an outage. All the client's requests allow that."""
         query = {name: value for name, value in (params or {}).items() if value is not None}
         deadline = None
         while True:
@@ -103,7 +103,7 @@ class Transport:
         return found
 
     def lines(self, path: str, params: Mapping[str, Any]) -> Iterator[bytes]:
-        """Yield a stream's lines. One that breaks off raises, whatever a proxy makes of it."""
+        """Yield a response's lines, and raise if fewer arrive than its header announced."""
         broken = ServiceError("The download broke off before the last row. Try again.")
         with closing(self.send("GET", path, params=params, stream=True)) as response:
             missing, rest = int(response.headers["Emoglot-Lines"]), b""

@@ -13,6 +13,8 @@ from emoglot.posts import Labelled
 
 
 class Layout(msgspec.Struct, frozen=True):
+    """What decides an export's columns: the pipeline's outputs and the corpus's summary."""
+
     labels: tuple[str, ...]
     intensities: bool
     translation: bool
@@ -75,7 +77,7 @@ class Rows:
         ]
 
     def records(self, batch: Sequence[Labelled]) -> list[dict[str, Any]]:
-        """Return each post's row as JSON lines has it."""
+        """Return one dict a post, keyed by column name."""
         rows = zip(*self.columns(batch), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 

@@ -21,7 +21,7 @@ lazy from emoglot.exports.writers.to_parquet import PROVENANCE_KEY
 def full_provenance(
     given: dict[str, Any], layout: Layout, pseudonyms: Pseudonyms | None = None
 ) -> dict[str, Any]:
-    """Add the inputs, and how they were read, to what the caller says of the job."""
+    """Return the job's provenance, `given`, with the input files and how they were read."""
     summary = layout.summary
     given, inputs = msgspec.to_builtins((given, summary.inputs), enc_hook=str)
     reading: dict[str, Any] = {"complete": not summary.problems}
@@ -40,7 +40,7 @@ def full_provenance(
 
 
 def read_provenance(path: Path) -> dict[str, Any]:
-    """Return what an export says of itself, or nothing if that has been lost."""
+    """Return the provenance stored in or beside an export, or {} if there is none."""
     if not path.is_file():
         raise InputError(f"{path} is not a file.")
     with suppress(OSError, KeyError, ValueError, BadZipFile, msgspec.DecodeError):

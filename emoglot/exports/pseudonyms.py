@@ -1,4 +1,4 @@
-"""Keyed hashes in place of whatever names a person."""
+"""Replacing the names, links and ids that identify a person with keyed hashes."""
 
 import hmac
 import os
@@ -27,13 +27,13 @@ _NAMED = re.compile(
     )
     | (?P<email>(?<![a-z0-9_.+@-])[a-z0-9_.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
     | (?P<sign>[@＠]|(?<![a-z0-9_])u(?:ser)?/)
-      # A handle ends where text in a script without spaces goes on.
+      # Chinese or Thai may follow a handle with no space, so a change of script ends it.
       (?P<handle>(?:LETTER+(?:[.-]+LETTER+)*|[^\s@＠,.:;!?()，。：！？]+)
                  (?:@[a-z0-9-]+(?:\.[a-z0-9-]+)+)?)
     """.replace("LETTER", r"(?:[a-z0-9_À-\u0dff\u1e00-\u1fff]|\\_)"),
     re.VERBOSE | re.IGNORECASE,
 )
-_SIGNS = re.compile(r"[@＠/]|[.:]\w")  # a quick look, before the slow one
+_SIGNS = re.compile(r"[@＠/]|[.:]\w")  # a text with none of these skips the slow _NAMED
 _PLAIN_ID = re.compile(r"[A-Za-z]?[0-9][0-9_.-]*")
 _MEASURE = re.compile(
     r"(num|n)?(like|favou?rite|retweet|repost|share|repl(y|ie)|comment|quote|view|vote|upvote"
@@ -48,7 +48,7 @@ _PRIVATE_PROVENANCE = frozenset({"corpus", "command", "paths", "owner", "user", 
 
 
 def default_key() -> bytes:
-    """Return this user's secret, made on first use, so that their exports join up."""
+    """Return this user's key, made on first use, so that all their exports share pseudonyms."""
     path = settings.home() / "pseudonym.key"
     try:
         if not path.exists():
@@ -57,7 +57,7 @@ def default_key() -> bytes:
                 file.write(secrets.token_hex(32).encode())
                 file.flush()
                 os.fsync(file.fileno())
-                with suppress(FileExistsError):  # another run was first
+                with suppress(FileExistsError):  # another process has just made the key
                     os.link(file.name, path)
         return path.read_bytes().strip()
     except OSError as error:
@@ -65,7 +65,7 @@ def default_key() -> bytes:
 
 
 def is_shareable(column: Column) -> bool:
-    """Say whether an input's column stays. Any other might hold a name or an account's number."""
+    """Say whether a pseudonymised export keeps this input column: counts and categories only."""
     key = names.key(column.name.rpartition(".")[2])
     return column.type != "json" and (key in _CATEGORIES or bool(_MEASURE.fullmatch(key)))
 
@@ -154,7 +154,7 @@ class Pseudonyms:
 
 
 def _people(post: Post) -> Iterator[tuple[str, str]]:
-    """Yield the ways in which a post may name the people in its row, each with the full name."""
+    """Yield (lower-case spelling, full handle) for the author and the row's other people."""
     known: list[Any] = []
     for name, value in post.extra.items():
         if _PEOPLE.search(name.replace("_", "")):

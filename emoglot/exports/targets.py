@@ -30,7 +30,7 @@ class Target(msgspec.Struct, frozen=True):
 
 
 def parse_target(target: str, format: str | None = None) -> Target:
-    """Standard output takes JSON lines, unless `format` says otherwise."""
+    """Take the format from `format`, or else the extension. "-" is standard output, as JSONL."""
     if format is not None and format not in FORMATS:
         raise InputError(f"{format!r} is not an export format. Choose from {', '.join(FORMATS)}.")
     if target == "-":
@@ -71,5 +71,5 @@ def check_target(target: str, format: str | None = None) -> None:
 
 
 def is_device(path: Path) -> bool:
-    """Say whether this is a pipe or the like, which must be written to and never replaced."""
+    """Say whether this is a pipe or a device, which is written to directly, not replaced."""
     return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())

@@ -8,27 +8,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
+from emoglot.atomic_files import publish, staging_folder
 from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout, Rows
 from emoglot.exports.provenance import full_provenance
-from emoglot.exports.staging import publish, staging_folder
 from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
 from emoglot.exports.writers import Sheet
 from emoglot.posts import NEUTRAL, STATUSES, Labelled
+lazy from emoglot.exports.writers import to_csv, to_jsonl, to_parquet, to_xlsx
 
 _BATCH_ROWS = 500
 
 
 @dataclass
 class Tally:
+    """Counts of the rows that an export wrote."""
+
     statuses: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)  # of the rows that have one
     emotions: Counter[str] = field(default_factory=Counter)  # "neutral" for ok rows with none
@@ -57,7 +59,7 @@ def write_export(
 ) -> Tally:
     """Write the rows to a file, whole or not at all, or to standard output if `target` is "-".
 
-    Parquet and XLSX hold their provenance. A CSV or JSON lines file has it beside it.
+    Parquet and XLSX hold their provenance. CSV and JSON lines get a second file for it.
     """
     check_target(target, format)
     where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
@@ -73,10 +75,9 @@ def write_export(
         return _provenance(provenance, layout, maker, tally)
 
     def write(file: IO[bytes], scratch: Path) -> None:
-        writer = import_module(f"emoglot.exports.writers.to_{where.format}")
         compress = COMPRESSORS[where.compression] if where.compression else nullcontext
         with compress(file) as stream:
-            writer.write(Sheet(maker.fields, batches(), describe, scratch), stream)
+            _write(where.format, Sheet(maker.fields, batches(), describe, scratch), stream)
         file.flush()
 
     try:
@@ -91,13 +92,25 @@ def write_export(
         with staging_folder(path) as folder:
             with (folder / "export").open("wb") as file:
                 write(file, folder)
-            # The export comes last, so it is never there without its provenance.
+            # The export is renamed last, so it never exists without its provenance.
             publish(_sidecar(where, path, folder, describe()) | {folder / "export": path})
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"{target} could not be written: {error.strerror or error}.") from error
     return tally
+
+
+def _write(format: str, sheet: Sheet, file: IO[bytes]) -> None:
+    match format:
+        case "csv":
+            to_csv.write(sheet, file)
+        case "jsonl":
+            to_jsonl.write(sheet, file)
+        case "parquet":
+            to_parquet.write(sheet, file)
+        case "xlsx":
+            to_xlsx.write(sheet, file)
 
 
 def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) -> dict[Path, Path]:

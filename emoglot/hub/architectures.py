@@ -1,4 +1,4 @@
-"""The architectures that get the tuned path. Any other runs as it is, under torch."""
+"""The architectures that are converted for CTranslate2. Any other runs under torch."""
 
 from typing import Literal, NamedTuple
 

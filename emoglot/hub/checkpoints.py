@@ -1,4 +1,4 @@
-"""Hugging Face checkpoints as torch modules: no remote code, no pickled objects, no gaps."""
+"""Loading Hugging Face checkpoints, refusing remote code, pickled objects and missing weights."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -69,7 +69,10 @@ def keep_blocks(model: Any, kept: Collection[int]) -> None:
 
 @torch.no_grad()
 def _merge(model: torch.nn.Module, adapter: dict[str, torch.Tensor]) -> None:
-    """An adapter holds low-rank changes and whole tensors. A pruned one may narrow them."""
+    """Add an adapter's low-rank updates to the weights, and copy in its whole tensors.
+
+    A pruned adapter also lists the blocks to keep, and its tensors may be smaller than the model's.
+    """
     if pruned := KEPT_BLOCKS in adapter:
         keep_blocks(model, adapter.pop(KEPT_BLOCKS).tolist())
     for name, tensor in adapter.items():

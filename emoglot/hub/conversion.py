@@ -1,6 +1,6 @@
 """The cache of converted models. A conversion runs once, in a process of its own.
 
-So a worker never imports torch or keeps the memory that converting took.
+That way a worker does not import torch, or keep the memory that converting took.
 """
 
 import os
@@ -17,6 +17,7 @@ import msgspec
 lazy from filelock import FileLock
 
 from emoglot import settings
+from emoglot.atomic_files import flush_to_disk
 from emoglot.errors import EmoglotError, ModelError
 from emoglot.pipeline.definition import digest
 
@@ -24,9 +25,9 @@ from emoglot.pipeline.definition import digest
 def converted(converter: str, identity: object, arguments: Callable[[], dict[str, object]]) -> Path:
     """Return the folder that `converter` ("module:function") filled, running it if need be.
 
-    `identity` is a JSON value with all that shapes the folder, a version of the converter included.
-    Only on a miss is `arguments` called, so let it do the downloading. The converter gets an empty
-    folder, then those JSON values as keywords. Its failure raises ModelError.
+    `identity` is the cache key: a JSON value that covers the converter's inputs and its version.
+    `arguments` is called only if the folder must be made, so downloads belong in it. The converter
+    is called with an empty folder and those arguments. If it fails, ModelError is raised.
     """
     root = settings.cache() / "models"
     folder = root / digest([converter, identity])[:32]
@@ -67,13 +68,9 @@ def _convert(converter: str, request: bytes, folder: Path) -> None:
             )
         if child.returncode:
             raise ModelError(child.stderr.decode(errors="replace").strip().rpartition("\n")[2])
-        # Without this, a power cut could leave the final name on files that are cut short.
+        # Flush before renaming, or a power cut could leave truncated files in a finished folder.
         for path in (*staging.rglob("*"), staging):
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            flush_to_disk(path)
         staging.rename(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""From a hub name or a folder to a pinned reference, and from that to a local folder."""
+"""Pinning a model to a hub commit or to local files, and downloading it."""
 
 import contextlib
 import logging
@@ -40,8 +40,8 @@ _WEIGHTS = (  # in order of preference
 def pin(name: str | Path, prefix: str) -> tuple[ModelRef, dict[str, Path]]:
     """Pin a folder, a hub name or `name@revision`. Nothing is downloaded.
 
-    A folder's files are returned, named `prefix/...`, to join the pipeline's own. A hub model
-    stays at the commit that is cached here, so results do not move when its author pushes.
+    For a folder, its files are returned too, named `prefix/...`, to be stored with the pipeline.
+    A hub model keeps the commit that is cached here, so its author's updates change no result.
     """
     folder = Path(name).expanduser().absolute()
     if folder.is_dir():
@@ -110,7 +110,7 @@ def _needed(names: Iterable[str], model: str, *, weights: bool) -> list[str]:
 
 @contextlib.contextmanager
 def _hub_errors(name: str) -> Iterator[None]:
-    """Keep the hub client quiet, and turn its failures into advice."""
+    """Silence the hub client, and turn its exceptions into a ModelError that says what to do."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         with disable_progress_bars():

@@ -13,7 +13,7 @@ _NON_COMMERCIAL = {UBD_ENCODERS["es"], UBD_TRANSLATOR}
 
 
 def licence_notice(name: str, licence: str | None) -> str:
-    """Word the notice, given the licence that the model's card declares."""
+    """Return the notice to show. `licence` is the one that the model's card declares."""
     limit = " It is for non-commercial use only." if name in _NON_COMMERCIAL else ""
     return (
         f"About to download {name}. Its licence: {licence or 'not declared'}.{limit} "

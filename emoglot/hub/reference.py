@@ -1,4 +1,4 @@
-"""Where a model comes from, in a form that means the same on every machine."""
+"""A reference to a model that holds no local path, so that any machine can follow it."""
 
 from collections.abc import Mapping
 

@@ -54,7 +54,7 @@ def require_language(code: str) -> str:
 @lru_cache(maxsize=4096)
 def macrolanguage(language: str) -> str:
     """Return the language that this is a variety of ("ar" for "arq"), or else itself."""
-    if len(language) == 2 and language != "nn":  # Indonesian is no variety of Malay to its users
+    if len(language) == 2 and language != "nn":  # ISO would put Indonesian under Malay
         return language
     return normalise_language(MACROLANGUAGES.get(language)) or language
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from emoglot.text.marks import HASHTAG, without_addresses
 
-MAX_CHARS = 1000  # more words than this no longer change the answer
+MAX_CHARS = 1000  # reading more of a post does not improve the guess
 _LONGEST_NGRAM = 6
 _FEATURE_BITS = 17
 _STRETCHED = re.compile(r"(.)\1\1+")
@@ -29,7 +29,7 @@ class _Letters(dict[int, str]):
         category = unicodedata.category(char)
         if char in "'’":
             plain = "'"
-        elif char in "\u0640\u00ad":  # the Arabic stretch and the soft hyphen lie inside words
+        elif char in "\u0640\u00ad":  # Arabic's tatweel and the soft hyphen occur within words
             plain = ""
         elif category[0] == "L" and char != "ℹ":  # that letter is an emoji
             plain = unicodedata.normalize("NFKC", char).replace("İ", "i").lower()
@@ -55,7 +55,7 @@ def words(text: str) -> str:
 
 def _plain(text: str) -> str:
     spaced = " ".join(_LOOSE.sub("", f" {text.translate(_LETTERS)} ").split())[:MAX_CHARS]
-    if len(spaced) == 1 and spaced.isascii():  # what is left of an emoticon
+    if len(spaced) == 1 and spaced.isascii():  # the letter of an emoticon such as ":D"
         return ""
     return _STRETCHED.sub(r"\1\1", f" {spaced} ") if any(map(str.isalpha, spaced)) else ""
 
@@ -81,7 +81,7 @@ def count_ngrams(automaton: Automaton, texts: Sequence[bytes]) -> Counts:
     # No n-gram holds the byte 0xff, so the automaton starts afresh after one.
     stream = np.frombuffer(b"\xff" * _LONGEST_NGRAM + b"\xff".join([*texts, b""]), np.uint8)
     size = len(stream) - _LONGEST_NGRAM
-    # A state depends on the last few bytes alone, so every position can be walked at once.
+    # A state depends on the last few bytes alone, so all positions are computed at once.
     states = np.zeros(size, np.uint32)
     for step in range(1, _LONGEST_NGRAM + 1):
         states = automaton.moves.take(automaton.offsets.take(states) + stream[step : step + size])

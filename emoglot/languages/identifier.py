@@ -12,8 +12,8 @@ from emoglot.languages.features import count_ngrams, words
 from emoglot.languages.ngram_costs import COST_STEPS, load_table
 
 # Log odds of a language before a post is read, by its rough share of social media. They decide
-# short posts. Algerian Arabic and Sundanese are low because their columns also fit other Arabic
-# dialects and informal Indonesian.
+# short posts. Algerian Arabic and Sundanese are low because they would otherwise be chosen for
+# other Arabic dialects and for informal Indonesian.
 _TIERS = {
     3.5: "en id",
     2.5: "ar de es fr hi it ja ko ms pt ru tr zh",
@@ -25,12 +25,12 @@ _TIERS = {
 _PRIORS = {code: odds for odds, codes in _TIERS.items() for code in codes.split()}
 _MAJOR = 2.5
 _HINT_ODDS = 3.0
-# Overlapping n-grams repeat each other's evidence. Dividing by this, times the root of their
-# number, makes a probability of 0.9 right about nine times in ten.
+# Naive Bayes is overconfident, as overlapping n-grams are not independent. Scores are divided by
+# this times the square root of the n-gram count, so that a probability of 0.9 is right 9 in 10.
 _TEMPERATURE = 0.6
 _LIKELY, _CONFIDENT, _CONFIDENT_BYTES = 0.4, 0.995, 25
 _SURELY_UNKNOWN = 0.98
-_MIN_NGRAMS_A_BYTE = 0.42  # a known script gives over 0.8, and one that the table lacks a third
+_MIN_NGRAMS_A_BYTE = 0.42  # a known script gives over 0.8, and an unknown one about 0.33
 _BATCH = 256
 
 
@@ -38,8 +38,8 @@ class Guess(NamedTuple):
     """The likeliest language, or None for a post with no words in a script that is known."""
 
     language: str | None
-    likely: bool = False  # enough to report it
-    confident: bool = False  # enough to refuse the post, if the language is not a known one
+    likely: bool = False  # sure enough to report the language
+    confident: bool = False  # sure enough to refuse the post if the classifier lacks the language
 
     @property
     def reported(self) -> str | None:
@@ -47,8 +47,10 @@ class Guess(NamedTuple):
 
 
 class Identifier:
-    """`known` is what the classifier reads. A post can be surely outside those languages while
-    it is unsure which of the others it is in, as with Xhosa and Zulu.
+    """Guesses each post's language.
+
+    `known` lists the classifier's languages. A guess is also confident if the post is surely in
+    none of them, even when it is unclear which other language it is in, as with Xhosa and Zulu.
     """
 
     def __init__(self, known: Collection[str] | None = None) -> None:
@@ -57,7 +59,7 @@ class Identifier:
         self.languages: list[str] = names.tolist()
         self._priors = np.array([_PRIORS.get(code, 0) for code in self.languages], np.float32)
         self._unknown = np.array([bool(known and not covers(known, c)) for c in self.languages])
-        # Platforms do not tell varieties apart: a hint of Arabic also speaks for Moroccan Arabic.
+        # Platforms do not tell varieties apart: a hint of Arabic also favours Moroccan Arabic.
         self._hinted: dict[str | None, list[int]] = {}
         for index, code in enumerate(self.languages):
             for hint in {code, macrolanguage(code)}:

@@ -1,8 +1,8 @@
-"""The identifier's table: py3langid's languages, and a column more for each one counted in posts.
+"""The identifier's table of n-gram probabilities: py3langid's columns, and ours from posts.
 
-py3langid learned 139 languages from edited prose. The added columns bring four that it lacks, and
-the way that people write the others online. They are estimates of the same kind over the same
-n-grams, so a language with no added column competes on equal terms and is not absorbed.
+py3langid learned 139 languages from edited prose. Our columns add four languages that it lacks,
+and the online spelling of others. Both kinds are probabilities of the same n-grams, so a language
+with an added column has no advantage over one without.
 """
 
 import hashlib
@@ -23,8 +23,8 @@ COST_STEPS = 12  # a cost is stored as round(COST_STEPS * -log(probability))
 
 _VERSION = 1
 _SMOOTHING = 0.02
-_PROSE_SHARE = 0.2  # of an added column, taken from py3langid's for that language or its kin
-_KIN = {"arq": "ary", "su": "id", "ti": "am"}
+_PROSE_SHARE = 0.2  # the weight, in an added column, of py3langid's column for the language
+_KIN = {"arq": "ary", "su": "id", "ti": "am"}  # whose column is used where py3langid has none
 
 
 class NgramCosts(NamedTuple):
@@ -34,7 +34,7 @@ class NgramCosts(NamedTuple):
 
 
 def load_table() -> NgramCosts:
-    """Map the table from the cache, so that it loads at once and processes share its memory."""
+    """Memory-map the table from the cache, so that it loads at once and processes share it."""
     identity = [_VERSION, hashlib.sha256(COUNTS_FILE.read_bytes()).hexdigest()]
     folder = converted(f"{__name__}:build_table", identity, dict)
     *automaton, costs, languages = (

@@ -1,1 +1,1 @@
-"""What a labelled corpus feels, and how far to trust that."""
+"""The HTML report: a corpus's emotion shares, their uncertainty and the model's quality."""

@@ -1,4 +1,4 @@
-"""What the encoder and the translator did, on a sample: a t-SNE map and translations' cosines."""
+"""Figures from a sample of posts: a map of their embeddings, and translations' similarity."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ def embedding_map(
     embeddings = [Embedding.from_bytes(data) for data in sample.embeddings]
     if len(embeddings) < MIN_POSTS:
         return None
-    # Two encoders' vectors share no space, so only the busiest encoder's are drawn.
+    # Vectors from different encoders cannot be compared, so only the most used encoder is drawn.
     route = Counter(embedding.route for embedding in embeddings).most_common(1)[0][0]
     kept = [n for n, embedding in enumerate(embeddings) if embedding.route == route]
     vectors = np.stack([embeddings[n].vectors.mean(axis=0, dtype=np.float32) for n in kept])
     if len(np.unique(vectors, axis=0)) < MIN_POSTS or vectors.shape[1] < 2:
         return None
 
-    with threadpool_limits(1):  # at this size, threads only wait for each other
+    with threadpool_limits(1):  # with so few points, more threads are slower
         perplexity = min(30, len(kept) / 4)
         points = TSNE(perplexity=perplexity, max_iter=500, random_state=0).fit_transform(vectors)
 

@@ -19,13 +19,13 @@ from emoglot.posts import NEUTRAL
 
 WIDTH_INCHES = 9
 INK, GREY = "#1f2933", "#7b8794"
-# Okabe and Ito's colours, which stay apart for colour-blind readers, and then more.
+# Six of Okabe and Ito's colours, which colour-blind readers can tell apart, and two more.
 PALETTE = ["#D55E00", "#009E73", "#CC79A7", "#E69F00", "#0072B2", "#56B4E9", "#882255", "#999933"]
 _USUAL = dict(
     zip(["anger", "disgust", "fear", "joy", "sadness", "surprise"], PALETTE, strict=False)
 )
 _STYLE: Any = {
-    "svg.fonttype": "none",  # the reader's own fonts have more scripts than ours
+    "svg.fonttype": "none",  # text stays text, so the browser's fonts can draw any script
     "svg.hashsalt": "emoglot",
     "text.parse_math": False,
     "text.usetex": False,
@@ -77,14 +77,14 @@ def percent(axes: Axes, along: str, ticks: int) -> None:
 @dataclass(frozen=True)
 class Chart:
     name: str
-    description: str  # for a reader who cannot see it
+    description: str  # the image's alt text
     figure: Figure
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
 
     def image(self, format: str) -> bytes:
         if layout := self.figure.get_layout_engine():
-            # Left in place, it would have every save draw the figure twice.
+            # Lay the figure out once. With a layout engine set, every save draws it twice.
             layout.execute(self.figure)
             self.figure.set_layout_engine(None)
         file = io.BytesIO()

@@ -1,4 +1,4 @@
-"""The figures about shares."""
+"""Figures of each emotion's share: overall, over time, by group, and in pairs."""
 
 import textwrap
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ def _bars(shares: Sequence[Share]) -> list[list[float]]:
 
 
 def panels(whole: Group) -> list[str]:
-    """The emotions that get a panel: all, or the commonest of a pipeline with many."""
+    """Return the emotions that get a panel: the commonest, up to `MAX_PANELS`."""
     common = sorted(whole.counts, key=lambda e: -whole.counts[e])[:MAX_PANELS]
     return [emotion for emotion in whole.counts if emotion in common]
 
@@ -132,7 +132,7 @@ def by_group(name: str, title: str, whole: Group, groups: Sequence[Group]) -> Ch
 
 def _short(value: str) -> str:
     line = "".join(char if char.isprintable() else " " for char in value[:100])
-    # Isolated, so that a name written right to left does not swallow the count after it.
+    # Left-to-right marks keep the count that follows an Arabic or Hebrew name in its place.
     return (
         "\u200e"
         + textwrap.wrap(line.strip() or "(blank)", 24, max_lines=1, placeholder="…")[0]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from emoglot.atomic_files import publish, staging_folder
 from emoglot.errors import InputError
-from emoglot.exports.staging import publish, staging_folder
 
 PAGE = "report.html"
 

@@ -58,7 +58,7 @@ def build(
     )
     strongest = _strongest(table)
     unscored = _unscored(table)
-    # Spread from the worst translation to the best.
+    # Example translations, evenly spaced from the lowest cosine to the highest.
     translated = cosines[:: max(1, len(cosines) // 6)][:8]
     wanted = {
         *(position for found in strongest.values() for _, position in found),
@@ -147,7 +147,7 @@ def _cell(row: Labelled, column: str) -> str:
 
 
 def _strongest(table: LabelledCorpus) -> dict[str, list[tuple[float, int]]]:
-    """Far more than are shown, since some will prove to be near copies."""
+    """Return each emotion's highest (score, position) pairs, with spares to replace repeats."""
     return {
         emotion: table.scored.lazy()
         .filter(pl.col(f"has_{n}"))
@@ -164,7 +164,7 @@ def _strongest(table: LabelledCorpus) -> dict[str, list[tuple[float, int]]]:
 
 
 def _distinct(found: list[tuple[float, int]], rows: dict[int, Labelled]) -> list[ExamplePost]:
-    """Posts that share most of their words, mentions, links and numbers aside, are repeats."""
+    """Return the first examples that do not share most of their words with an earlier one."""
     kept: list[tuple[set[str], ExamplePost]] = []
     for score, position in found:
         written = rows[position].post.text[:2000].casefold().split()
@@ -176,7 +176,7 @@ def _distinct(found: list[tuple[float, int]], rows: dict[int, Labelled]) -> list
 
 
 def _unscored(table: LabelledCorpus) -> list[tuple[str, int, int]]:
-    """Return a status, a count and an example's position, for each language that was refused."""
+    """Return (status, count, first position) for each status and each unsupported language."""
     language = pl.when(pl.col("status") == "unsupported_language").then("language")
     found = (
         table.frame.filter(pl.col("status") != "ok")

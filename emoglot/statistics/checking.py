@@ -30,7 +30,7 @@ _PROMPT = (
 
 
 def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
-    """Return a workbook of scored posts in random order, with nothing of what the model said."""
+    """Return a workbook of scored posts in random order, without the model's labels."""
     if not (positions := table.draw(count, seed)):
         raise InputError("No post was scored, so there is none to check.")
     file, emotions = BytesIO(), list(table.emotions)
@@ -43,7 +43,7 @@ def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
         for row, labelled in enumerate(table.rows(positions), 1):
             sheet.write_number(row, 0, positions[row - 1] + 1, mark)
             sheet.write_string(row, 1, labelled.post.id, text)
-            # XlsxWriter would take a text that starts so for its own markup.
+            # XlsxWriter would write a text that starts with "<r>" as raw XML.
             shown = labelled.post.text[:_CELL_CHARS]
             sheet.write_string(row, 2, f" {shown}" if shown.startswith("<r>") else shown, text)
         last = 2 + len(emotions)
@@ -57,7 +57,7 @@ def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
 
 
 class Verdict(NamedTuple):
-    """The model's record on one emotion. A rate is None where nothing was there to count."""
+    """How the model did on one emotion in the sample. A rate is None if it would be 0 / 0."""
 
     marked: int
     precision: Share | None
@@ -68,6 +68,8 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Checked:
+    """A sample with the user's labels. `truth` has 1 or 0 a post, for each emotion."""
+
     table: LabelledCorpus
     indices: NDArray[np.int64]  # into `table.scored`
     truth: dict[str, NDArray[np.float64]]
@@ -87,7 +89,7 @@ class Checked:
         )
 
     def share(self, emotion: str, among: NDArray[np.bool_]) -> Share:
-        """Return the corrected share in part of the scored posts, from that part's own sample."""
+        """Return the corrected share of the scored posts that the mask `among` selects."""
         scores = self.table.column(f"score_{self.table.emotions[emotion]}")
         inside = among[self.indices]
         sample = self.truth[emotion][inside], scores[self.indices[inside]]
@@ -131,5 +133,5 @@ def _with_neutral(present: NDArray[np.bool_]) -> Sequence[NDArray[np.float64]]:
 
 
 def _gist(text: str) -> str:
-    """Enough of a text to know it by, whatever a spreadsheet does to spaces and signs."""
+    """Return a text's first letters, which survive a spreadsheet's changes to spaces and signs."""
     return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text[:2000])))[:100].casefold()

@@ -1,4 +1,4 @@
-"""An export, as a report's table."""
+"""Reading an export back into the table that a report is made from."""
 
 import hashlib
 import re
@@ -76,7 +76,7 @@ def export_table(path: Path, by: Sequence[str]) -> LabelledCorpus:
             f"Post {bad['position'][0] + 1} of {path} lacks a score from 0 to 1 under one of "
             f"{', '.join(scores)}."
         )
-    if provenance.get("rows") != len(frame):  # filtered since, or with no provenance
+    if provenance.get("rows") != len(frame):  # rows were removed, or there is no provenance
         provenance.pop("job", None)
         provenance["edited"] = "rows" in provenance
 
@@ -104,7 +104,7 @@ def _is_intensity(name: str) -> bool:
 def _score_columns(
     names: list[str], provenance: dict[str, Any]
 ) -> tuple[tuple[str, ...], list[str]]:
-    """Return the labels and their columns: by name if the provenance has them, else by place."""
+    """Return the labels and score columns, from the provenance or else the columns' order."""
     if labels := provenance.get("pipeline", {}).get("labels"):
         known = {name.casefold(): name for name in names}
         found = [known.get(f"score_{k}") or known.get(k) for k in map(str.casefold, labels)]
@@ -121,8 +121,8 @@ def _column(name: str) -> pl.Expr:
 def _scan(path: Path, provenance: dict[str, Any]) -> tuple[pl.LazyFrame, bool]:
     """Return the rows, and whether formulas in them are escaped.
 
-    A file that is as emoglot wrote it goes to Polars. Any other may have been saved again in any
-    way, and goes through the corpus reader, which is slower.
+    Polars reads a file that is unchanged since emoglot wrote it. Any other may have been saved
+    with another delimiter or encoding, so the slower corpus reader reads it.
     """
     suffix = path.suffix.lower()
     if provenance and suffix in (".parquet", ".pq"):
@@ -165,7 +165,7 @@ def _read_anyhow(path: Path) -> pl.DataFrame:
 
 
 def _as_written(cell: str | None) -> str | None:
-    """Undo what saving adds: padding, R's NA for an empty cell, and a locale's decimal comma."""
+    """Undo other programs' changes: padding, R's NA for an empty cell, and decimal commas."""
     if (cell := (cell or "").strip()) in ("", "NA"):
         return None
     return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell

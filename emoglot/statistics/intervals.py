@@ -34,17 +34,17 @@ def corrected(
     """Estimate the true share among `posts` whose scores average `mean_score`.
 
     `truth` and `scores` are those of a simple random sample of them. This is prediction-powered
-    inference: the sample's own share, moved by as much as the sample's scores differ from the
-    corpus's. The factor is fitted, so a useless model does no harm.
+    inference: the sample's share, plus a factor times the gap between the corpus's mean score and
+    the sample's. The factor is fitted on the sample, so it is near 0 for a useless model.
 
-    The usual normal interval collapses when an emotion is rare and the sample happens to hold no
-    error of the model's. So the limits are found as Wilson's are, from the variance that each
-    candidate share would have, and they equal Wilson's when the scores explain nothing.
+    The usual normal interval is far too narrow when an emotion is rare and the model happens to
+    make no error in the sample. So the limits are found as Wilson's are, from the variance that
+    each candidate share would have. They equal Wilson's when the scores explain nothing.
     """
     checked, own = len(truth), float(truth.mean())
     if checked >= posts:
         return Share(own, own, own)
-    # As if one more post had been checked, and the model had got it half wrong.
+    # Adding 0.25 (one more post, with an error of 0.5) keeps these sums of squares above zero.
     spread = float(((scores - scores.mean()) ** 2).sum()) + 0.25
     factor = min(2.0, max(0.0, float((truth - own) @ (scores - scores.mean())) / spread))
     share = min(1.0, max(0.0, own + factor * (mean_score - float(scores.mean()))))
@@ -53,7 +53,8 @@ def corrected(
     left = (float(((residuals - residuals.mean()) ** 2).sum()) + 0.25) / max(1, checked - 2)
     whole = share * (1 - share)
     scale = Z**2 * (1 - checked / posts) / checked
-    # The model may explain a fixed part of the variance, or a fixed amount: allow for either.
+    # At other candidate shares, the model could explain the same fraction of the variance or the
+    # same amount of it. The interval covers both cases.
     limits = [
         *_score_limits(share, scale * (min(1.0, left / whole) if whole else 1.0)),
         *_score_limits(share, scale, max(0.0, whole - left)),

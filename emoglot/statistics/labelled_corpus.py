@@ -16,7 +16,7 @@ MAP_POSTS = 500
 
 
 class Diagnostics(NamedTuple):
-    """A sample of scored posts, with what only a job's database holds."""
+    """Embeddings and cosines of sampled posts. A job has them, and an export does not."""
 
     positions: list[int]
     embeddings: list[bytes]
@@ -61,7 +61,7 @@ class LabelledCorpus:
         return self.scored[name].cast(pl.Float64).to_numpy()
 
     def draw(self, count: int, seed: int) -> list[int]:
-        """Return random scored posts' positions. A larger draw extends a smaller."""
+        """Return random scored posts' positions. With one seed, a larger count only adds more."""
         chosen = np.random.default_rng(seed).permutation(len(self.scored))[:count]
         return self.scored["position"].gather(chosen).to_list()
 

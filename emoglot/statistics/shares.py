@@ -14,7 +14,7 @@ MAX_GROUPS = 20
 MAX_BINS = 120
 POSTS_A_BIN = 30
 CHECKED_A_PERIOD = 2 * MIN_CHECKED
-# Polars's name for each length of bin, the reader's, and about how long it is.
+# Each size of bin: its name in Polars, its name in the report, and its approximate length.
 _BINS = [
     ("1m", "minute", timedelta(minutes=1)),
     ("10m", "ten minutes", timedelta(minutes=10)),
@@ -101,7 +101,7 @@ def timeline(table: LabelledCorpus, checked: Checked | None) -> Timeline | None:
 
 
 def _span(dated: Any) -> tuple[datetime, datetime]:
-    """A few dates far from the rest, such as 1970 for "unknown", would flatten the figure."""
+    """Return the first and last date, ignoring a few far from the rest, such as 1970."""
     trim = len(dated) // 100
     low, high = dated[trim], dated[-1 - trim]
     reach = 2 * (high - low)
@@ -110,7 +110,10 @@ def _span(dated: Any) -> tuple[datetime, datetime]:
 
 
 def _periods(checked: Checked, times: pl.Series, edges: list[datetime]) -> list[Period]:
-    """Cut by the number of checked posts alone, never by their labels, so intervals stay valid."""
+    """Join bins into periods that have enough checked posts, and correct each period's shares.
+
+    The cuts depend only on the posts' dates. Choosing them by the labels would bias the intervals.
+    """
     sampled = times.gather(checked.indices).drop_nulls()
 
     def count(start: datetime, stop: datetime) -> int:

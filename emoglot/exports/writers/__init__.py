@@ -13,8 +13,8 @@ from emoglot.exports.layout import Field
 @dataclass(frozen=True)
 class Sheet:
     fields: list[Field]
-    batches: Iterator[list[Sequence[Any]]]  # each a column of JSON values for each field
-    provenance: Callable[[], dict[str, Any]]  # complete once the batches are spent
+    batches: Iterator[list[Sequence[Any]]]  # a batch has one column of values for each field
+    provenance: Callable[[], dict[str, Any]]  # call it after reading the last batch
     scratch: Path  # a folder that is removed afterwards
 
 

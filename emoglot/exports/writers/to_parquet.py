@@ -25,7 +25,7 @@ _TYPES = {
 
 def write(sheet: Sheet, file: IO[bytes]) -> None:
     schema = pa.schema([(f.name, _TYPES.get(f.type, pa.string())) for f in sheet.fields])
-    # With Arrow's own copy of the schema in the file, readers would not show later metadata.
+    # If Arrow stored its own schema too, readers would hide the provenance, which is added last.
     with pq.ParquetWriter(file, schema, compression="zstd", store_schema=False) as writer:
         group, size = [], 0
         for batch in sheet.batches:
@@ -45,8 +45,7 @@ def _array(values: Sequence[Any], kind: Any) -> Any:
         return pa.array(values, pa.string()).cast(kind)
     if kind == pa.string() and not set(map(type, values)) <= {str, type(None)}:
         values = list(map(as_text, values))
-    elif kind == pa.float64() and int in set(
-        map(type, values)
-    ):  # JSON does not tell 1e20 from an integer
+    elif kind == pa.float64() and int in set(map(type, values)):
+        # Postgres returns the float 1e20 as an integer, which is too large for Arrow to convert.
         values = [None if value is None else float(value) for value in values]
     return pa.array(values, kind)

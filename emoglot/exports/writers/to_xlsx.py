@@ -1,4 +1,4 @@
-"""XLSX. What does not fit Excel's rows or cells goes on in further sheets."""
+"""XLSX. Rows and text beyond Excel's limits continue in further sheets."""
 
 import re
 from typing import IO, Any
@@ -33,7 +33,7 @@ def write(sheet: Sheet, file: IO[bytes]) -> None:
 class _Worksheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
     @staticmethod
     def _escape_control_characters(data: str) -> str:
-        # XlsxWriter's own misses escapes that overlap, and copies "<r>...</r>" in as raw XML.
+        # XlsxWriter's version misses overlapping escapes, and writes "<r>...</r>" as raw XML.
         return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", data)
 
 

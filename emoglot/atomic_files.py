@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Writing files in a temporary folder and then renaming them, so none is seen half written."""
 
 import fcntl
 import hashlib
@@ -16,7 +16,7 @@ def staging_folder(target: Path) -> Iterator[Path]:
     prefix = f".emoglot-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}-"
     for name in os.listdir(target.parent):  # noqa: PTH208
         if name.startswith(prefix):
-            # The kernel drops a dead run's lock, so a folder that can be locked is litter.
+            # The kernel drops a dead run's lock, so a folder that can be locked is unused.
             with suppress(OSError), _opened(target.parent / name) as descriptor:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 shutil.rmtree(target.parent / name)
@@ -29,7 +29,7 @@ def staging_folder(target: Path) -> Iterator[Path]:
         try:
             with suppress(OSError):  # some network file systems have no locks
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
-            if folder.exists():  # another run may have swept it before it was locked
+            if folder.exists():  # another run may have deleted it before it was locked
                 yield folder
                 return
         finally:
@@ -38,17 +38,21 @@ def staging_folder(target: Path) -> Iterator[Path]:
 
 
 def publish(moves: dict[Path, Path]) -> None:
-    """Move finished files to their places in order, durably. They share a folder."""
+    """Flush each staged file to disk and rename it, in order. All targets are in one folder."""
     for staged, target in moves.items():
         with suppress(OSError):
             shutil.copymode(target, staged)
-        with _opened(staged) as descriptor:
-            os.fsync(descriptor)
+        flush_to_disk(staged)
     with _opened(next(iter(moves.values())).parent) as descriptor:
         for staged, target in moves.items():
             staged.replace(target)
         with suppress(OSError):  # not every file system can sync a folder
             os.fsync(descriptor)
+
+
+def flush_to_disk(path: Path) -> None:
+    with _opened(path) as descriptor:
+        os.fsync(descriptor)
 
 
 @contextmanager
