@@ -22,11 +22,12 @@ import tokenizers
 import torch
 import transformers
 
-from emoglot.embed.embedder import Embedder
+from emoglot.embed.encoder import Encoder
 from emoglot.embed.engines.torch_encoder import TorchEncoder
 from emoglot.embed.tokenizer import Tokenizer
+from emoglot.pipeline.items import Passage
 
-SENTENCES = Path(__file__).parent.parent / "emoglot/training/default/written-train.tsv"
+SENTENCES = Path(__file__).parent.parent / "emoglot/datasets/written-train.tsv"
 MAX_TOKENS = 128
 SHARD_POSTS = 4_000
 ARCHITECTURES = {
@@ -40,7 +41,7 @@ Run = Callable[[list[str]], object]
 def make_posts(count: int) -> list[str]:
     with SENTENCES.open(encoding="utf-8") as file:
         rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-        sentences = [row["text"] for row in rows]
+        sentences = [row["text"] for row in rows if "{" not in row["text"]]
     rng = random.Random(0)
     lengths = rng.choices(range(1, 7), (4, 5, 3, 2, 1, 1), k=count)
     return [" ".join(rng.choices(sentences, k=length)) for length in lengths]
@@ -71,13 +72,13 @@ def compare(name: str, texts: list[str], device: str) -> None:
     tokenizer = Tokenizer.from_transformers(copy.deepcopy(source))  # the peers set truncation
     engine = TorchEncoder(model.base_model, tokenizer.frame, "mean_max", device)
     model.to(device, model.base_model.dtype)
-    embed = Embedder(tokenizer, [engine], MAX_TOKENS, "emoglot")
+    embed = Encoder(tokenizer, [engine], MAX_TOKENS, "emoglot")
     classify = transformers.pipeline("text-classification", model, tokenizer=source, device=device)
     limits = {"truncation": True, "max_length": MAX_TOKENS}
 
     def ours(own: list[str]) -> None:
         for start in range(0, len(own), SHARD_POSTS):
-            embed(own[start : start + SHARD_POSTS])
+            embed([Passage(text) for text in own[start : start + SHARD_POSTS]])
 
     @torch.inference_mode()
     def sorted_loop(own: list[str], size: int) -> None:

@@ -17,14 +17,14 @@ from harness import Run, measure, read_column, real_posts, timed, write_posts
 from msgspec.structs import replace
 lazy import transformers
 
-from emoglot.embed.encoder import exported
+from emoglot.datasets.public import goemotions
+from emoglot.embed.stage import converted_encoder
 from emoglot.embed.tokenizer import Tokenizer
 from emoglot.hub.devices import usable_cores
 from emoglot.hub.download import fetch, pin
 from emoglot.pipeline.definition import EncoderSpec, Pipeline, Route
 from emoglot.resolve import resolve_pipeline
 from emoglot.text.preprocessing import preprocess
-from emoglot.training.default.data import goemotions
 lazy from emoglot.embed.engines.ct2_encoder import CT2Encoder
 lazy from emoglot.embed.engines.encoder_conversion import body_spec, save_int8
 
@@ -51,7 +51,11 @@ def peer(folder: Path, texts: list[str], kind: str, pipeline: Pipeline, route: R
     spec = route.encoder
     ready = write_posts(folder / "in.csv", (preprocess(text, spec.preprocessing) for text in texts))
     tuned = kind == "ctranslate2"
-    model = exported(pipeline, route, spec.adapter) if tuned else fetch(spec.model, pipeline.paths)
+    model = (
+        converted_encoder(pipeline, route, spec.adapter)
+        if tuned
+        else fetch(spec.model, pipeline.paths)
+    )
     run = measure(PEERS, kind, ready, model, spec.max_tokens, usable_cores())
     return run._replace(seconds=float(run.output))
 
@@ -72,7 +76,7 @@ def shipped(folder: Path, texts: list[str], names: list[str]) -> None:
 
     _, count, run = peers[0]
     spec = minilm.encoder
-    tokenizer = Tokenizer.load(exported(default, minilm, spec.adapter))
+    tokenizer = Tokenizer.load(converted_encoder(default, minilm, spec.adapter))
     rows = tokenizer([preprocess(text, spec.preprocessing) for text in texts[:count]])
     tokens = np.mean([min(len(row) + 2, spec.max_tokens) for row in rows])
     peak = peak_operations()
@@ -131,7 +135,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if options.classifier:
-            texts = list(dict.fromkeys(e.text for e in goemotions(options.data, "train")))
+            texts = list(dict.fromkeys(e.text for e in goemotions(options.data)))
             classifier(Path(scratch), texts[: options.posts], options.classifier)
         else:
             texts = real_posts(options.data, options.posts, options.files)

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 from harness import real_posts
 
-from emoglot.classify.stage import Head
-from emoglot.embed.encoder import Encoder
-from emoglot.embed.engines.ct2_encoder import CT2Encoder
+from emoglot.embed.stage import load_encoder
 from emoglot.hub.devices import usable_cores
+from emoglot.pipeline.items import Passage
+from emoglot.pipeline.stage import Machine
 from emoglot.resolve import resolve_pipeline
+from emoglot.stages import CLASSIFY
 
 
 def main() -> None:
@@ -24,16 +25,20 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=200)
     options = parser.parse_args()
     texts = real_posts(options.data, options.posts, f"dev/{options.language}")
-    unknown = [None] * len(texts)
+    passages = [Passage(text) for text in texts]
 
     pipeline, cores = resolve_pipeline(options.pipeline), usable_cores()
-    route = pipeline.definition.all_routes()[None]
-    encoder, head = Encoder(pipeline, route, "cpu", cores), Head(pipeline, route, "cpu")
-    if not isinstance(encoder.engines[-1], CT2Encoder):
-        parser.error(f"{options.pipeline} does not run in int8.")
-    scores, levels = map(np.array, head(encoder(texts), unknown))
-    encoder.engines[-1] = encoder.torch_engine(pipeline, route.encoder.adapter, "cpu", cores)
-    exact_scores, exact_levels = map(np.array, head(encoder(texts), unknown))
+    route, classify = (
+        pipeline.definition.all_routes()[None],
+        CLASSIFY.load(pipeline, Machine("cpu")),
+    )
+    results = []
+    for int8 in True, False:
+        scored = classify(load_encoder(pipeline, route, "cpu", cores, int8=int8)(passages))
+        if int8 and scored[0].precision != "cpu int8":
+            parser.error(f"{options.pipeline} does not run in int8.")
+        results += [np.array([s.scores for s in scored]), np.array([s.levels for s in scored])]
+    scores, levels, exact_scores, exact_levels = results
 
     errors, flipped = np.abs(scores - exact_scores), (levels > 0) != (exact_levels > 0)
     print("| Pipeline | Posts | Mean difference | Largest | Labels that change |")

@@ -23,14 +23,17 @@ lazy import torch
 lazy import transformers
 lazy from sklearn.metrics import f1_score
 
-from emoglot import stages
 from emoglot.hub.devices import usable_cores
 from emoglot.hub.download import fetch
 from emoglot.languages.codes import require_language
+from emoglot.pipeline.items import Passage, Prepared, Source
+from emoglot.pipeline.stage import Machine
 from emoglot.resolve import resolve_pipeline
-from emoglot.translate.engines.requests import exported
+from emoglot.stages import CLASSIFY, EMBED, TRANSLATE
+from emoglot.translate.engines.choice import converted_translator
 
 MODEL = "google/flan-t5-base"
+ONE_CORE = Machine("cpu", 1)
 NTREX = {"German": "deu", "Spanish": "spa"}
 BRIGHTER = ("deu", "esp", "ptbr", "ron", "ind")
 
@@ -65,9 +68,7 @@ def read_ntrex(data: Path, size: int) -> tuple[list[str], list[str], list[str]]:
 
 def engine(data: Path, size: int = 160) -> None:
     lines, prompts, references = read_ntrex(data, size)
-    translate = stages.load_translate(
-        resolve_pipeline(translator=MODEL, translate_to="en"), "cpu", 1
-    )
+    translate = TRANSLATE.load(resolve_pipeline(translator=MODEL, translate_to="en"), ONE_CORE)
     torch.set_num_threads(1)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -75,7 +76,7 @@ def engine(data: Path, size: int = 160) -> None:
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(MODEL)
 
     def ours() -> list[str]:
-        results = translate([stages.Source(line) for line in lines])
+        results = translate([Source(line) for line in lines])
         print(Counter(result.note for result in results), file=sys.stderr)
         return [result.translation or line for result, line in zip(results, lines, strict=True)]
 
@@ -120,7 +121,7 @@ def stack(data: Path, size: int = 1200) -> None:
             return timed("-m", "emoglot_cli", "label", folder / "in.jsonl", *options)
 
         label(["Das ist der erste Lauf."])  # converts the models and makes the database
-        files = exported(pipeline, spec), fetch(spec.model, {}) / "tokenizer.json"
+        files = converted_translator(pipeline, spec), fetch(spec.model, {}) / "tokenizer.json"
         settings = usable_cores(), 2048
         bare = timed("-c", BARE_LOOP, *files, *settings, stdin=json.dumps(prompts))
         whole = label(lines)
@@ -132,8 +133,7 @@ def stack(data: Path, size: int = 1200) -> None:
 def emotions(data: Path, size: int = 200, kept: Path | None = None) -> None:
     plain, translating = resolve_pipeline(), resolve_pipeline(translator=MODEL, translate_to="en")
     identify, embed, classify = (
-        load(plain, "cpu", 1)
-        for load in (stages.load_translate, stages.load_embed, stages.load_classify)
+        stage.load(plain, ONE_CORE) for stage in (TRANSLATE, EMBED, CLASSIFY)
     )
     translate = None
     print("| Language | F1 direct | F1 translated | Translated, % | ms direct | ms translated |")
@@ -141,16 +141,16 @@ def emotions(data: Path, size: int = 200, kept: Path | None = None) -> None:
     for name in BRIGHTER:
         with next(data.glob(f"brighter/track_[ac]/test/{name}.csv")).open(encoding="utf-8") as file:
             rows = random.Random(0).sample(list(csv.DictReader(file)), size)
-        sources = [stages.Source(row["text"], require_language(name), True) for row in rows]
+        sources = [Source(row["text"], require_language(name), True) for row in rows]
         gold = [[int(row[label]) for label in plain.definition.labels] for row in rows]
 
         saved = kept and kept / f"{name}-{size}.json"
         if saved and saved.exists():
             extra, results = msgspec.json.decode(
-                saved.read_bytes(), type=tuple[float, list[stages.Prepared]]
+                saved.read_bytes(), type=tuple[float, list[Prepared]]
             )
         else:
-            translate = translate or stages.load_translate(translating, "cpu", 1)
+            translate = translate or TRANSLATE.load(translating, ONE_CORE)
             start = time.process_time()
             results = translate(sources)
             extra = time.process_time() - start
@@ -161,12 +161,12 @@ def emotions(data: Path, size: int = 200, kept: Path | None = None) -> None:
         for prepared, seconds in ((identify(sources), 0.0), (results, extra)):
             start = time.process_time()
             read = [
-                (p.translation, "en") if p.translation else (source.text, p.language)
+                Passage(p.translation, "en") if p.translation else Passage(source.text, p.language)
                 for p, source in zip(prepared, sources, strict=True)
             ]
-            scored = classify(list(zip(embed(read), [code for _, code in read], strict=True)))
+            scored = classify(embed(read))
             costs.append(f"{1000 * (seconds + time.process_time() - start) / size:.0f}")
-            found = [[int(level > 0) for level in each.levels] for each in scored]
+            found = [[int(level > 0) for level in each.levels[: len(gold[0])]] for each in scored]
             scores.append(f"{100 * f1_score(gold, found, average='macro', zero_division=0):.1f}")
         share = 100 * sum(result.translation is not None for result in results) / size
         print("|", " | ".join([name, *scores, f"{share:.0f}", *costs]), "|", flush=True)

@@ -18,9 +18,10 @@ from emoglot.exports import Layout, Rows
 from emoglot.languages.codes import require_language
 from emoglot.pipeline.definition import Pipeline
 from emoglot.pipeline.isolation import Failure, isolate
+from emoglot.pipeline.items import Passage, Scored, Source
+from emoglot.pipeline.stage import Machine
 from emoglot.posts import Labelled, Post
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import Source
 
 BATCH_SIZE = 2048
 REMEMBERED_TEXTS = 100_000  # by a stream, so that its memory stays flat
@@ -68,11 +69,11 @@ class EmotionClassifier:
         definition = resolved.definition
         self.labels = definition.labels
         self._target = definition.translator.target if definition.translator else None
-        layout = Layout(self.labels, definition.intensities, self._target is not None, Summary())
-        self._rows = Rows(layout)
-        self._translate = stages.load_translate(resolved, device, threads)
-        self._embed = stages.load_embed(resolved, device, threads)
-        self._classify = stages.load_classify(resolved, device, threads)
+        self._rows = Rows(Layout.of(definition, Summary()))
+        machine = Machine(device, threads)
+        self._translate = stages.TRANSLATE.load(resolved, machine)
+        self._embed = stages.EMBED.load(resolved, machine)
+        self._classify = stages.CLASSIFY.load(resolved, machine)
 
     def predict(self, texts: Iterable[Any], *, language: str | None = None) -> list[Result]:
         """Return one result a text, in order. A missing value gives an `empty` row.
@@ -122,25 +123,23 @@ class EmotionClassifier:
             if isinstance(prepared, Failure):
                 rows.append(Labelled(_NO_POST, "failed", prepared.note))
                 continue
-            language, translation = prepared.language, prepared.translation
-            rows.append(Labelled(_NO_POST, prepared.status, prepared.note, language, translation))
-            if prepared.status == "ok":
-                read = (
-                    (source.text, language) if translation is None else (translation, self._target)
-                )
-                readable.append(read)
+            status, note, language, translation, _, precision = prepared
+            rows.append(Labelled(_NO_POST, status, note, language, translation))
+            rows[-1].translator_precision = precision
+            if status == "ok":
+                own = Passage(source.text, language)
+                readable.append(own if translation is None else Passage(translation, self._target))
 
         scored = [row for row in rows if row.status == "ok"]
         for row, outcome in zip(scored, isolate(self._score, readable), strict=True):
             if isinstance(outcome, Failure):
                 row.status, row.note = "failed", outcome.note
             else:
-                row.scores, row.levels = outcome.scores, outcome.levels
+                row.scores, row.levels, row.encoder_precision = outcome
         return rows
 
-    def _score(self, texts: Sequence[tuple[str, str | None]]) -> list[stages.Scored]:
-        languages = [language for _, language in texts]
-        return self._classify(list(zip(self._embed(texts), languages, strict=True)))
+    def _score(self, passages: Sequence[Passage]) -> list[Scored]:
+        return self._classify(self._embed(passages))
 
     def _results(self, labelled: Iterator[Labelled], batch_size: int) -> Iterator[Result]:
         while batch := list(itertools.islice(labelled, batch_size)):

@@ -11,6 +11,9 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 
 MAX_POST_CHARS = 200_000
 
+EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
+HOPE = "hope"
+SENTIMENTS = ("negative", "neutral", "positive")
 NEUTRAL = "neutral"  # what summaries call a scored post with no emotion
 # A model's own labels for that. They keep their score, and are never listed as emotions.
 NEUTRAL_LABELS = frozenset({NEUTRAL, "none", "no emotion", "no_emotion", "no-emotion"})
@@ -30,7 +33,7 @@ class Post(msgspec.Struct, array_like=True, gc=False):
 
 
 class Labelled(msgspec.Struct, gc=False):
-    """One row of results. `scores` and `levels` follow the pipeline's labels, when `ok`."""
+    """One row of results. When `ok`, it has `scores` and `levels` as `Scored` has them."""
 
     post: Post
     status: Status
@@ -40,3 +43,5 @@ class Labelled(msgspec.Struct, gc=False):
     scores: Sequence[float] | None = None
     # 0 where the emotion is absent, else its intensity, or 1 if the pipeline gives none.
     levels: Sequence[int] | None = None
+    encoder_precision: str | None = None
+    translator_precision: str | None = None

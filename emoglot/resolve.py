@@ -8,11 +8,10 @@ from msgspec.structs import replace
 from emoglot.errors import InputError, ModelError
 from emoglot.hub.download import fetch
 from emoglot.languages.codes import covers, require_language
-from emoglot.pipeline.definition import DEFINITION_FILE, Pipeline, hash_files
+from emoglot.pipeline.definition import DEFINITION_FILE, TRANSLATOR_FOLDER, Pipeline, hash_files
 from emoglot.pipeline.folder import read_pipeline
 from emoglot.pipeline.hub_classifier import classifier_pipeline
 from emoglot.pipeline.presets import PRESETS, Translation
-from emoglot.pipeline.translator_spec import FOLDER
 lazy from emoglot.translate.pinning import resolve_translator
 
 _NUMBERED = re.compile(r"(label|class)?[ _-]?\d+", re.IGNORECASE)
@@ -91,11 +90,8 @@ def _with_labels(pipeline: Pipeline, given: str, name: str) -> Pipeline:
 def _own_translation(name: str, pipeline: Pipeline) -> Translation:
     if (spec := pipeline.definition.translator) is None:
         return PRESETS[name].translation if name in PRESETS else Translation()
-    if spec.revision is None:
-        model = str(fetch(spec.model, pipeline.paths))
-    else:
-        model = f"{spec.name}@{spec.revision}"
-    return Translation(model, spec.target, spec.only_unknown)
+    model = spec.model if spec.revision else fetch(spec.model, pipeline.paths)
+    return Translation(str(model), spec.target, spec.only_unknown)
 
 
 def _with_translator(pipeline: Pipeline, given: Translation, own: Translation) -> Pipeline:
@@ -119,7 +115,7 @@ def _with_translator(pipeline: Pipeline, given: Translation, own: Translation) -
     if definition.translator is not None:
         chosen = ("name", "revision", "target", "only_unknown")
         spec = replace(definition.translator, **{field: getattr(spec, field) for field in chosen})
-    kept = {n: h for n, h in definition.files.items() if not n.startswith(f"{FOLDER}/")}
+    kept = {n: h for n, h in definition.files.items() if not n.startswith(f"{TRANSLATOR_FOLDER}/")}
     return Pipeline(
         replace(definition, translator=spec, files=kept | hash_files(added)),
         {name: pipeline.paths[name] for name in kept} | added,

@@ -5,8 +5,10 @@ import pkgutil
 import pytest
 
 from emoglot.hub import conversion
+from emoglot.pipeline.items import Passage
+from emoglot.pipeline.stage import Machine
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import load_classify, load_embed
+from emoglot.stages import CLASSIFY, EMBED
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -45,7 +47,8 @@ def score(convert_here):
 
     def run(name, texts, language=None):
         pipeline = resolve_pipeline(name)
-        embeddings = load_embed(pipeline, "cpu", 1)([(text, language) for text in texts])
-        return load_classify(pipeline, "cpu")([(e, language) for e in embeddings])
+        machine = Machine("cpu", 1)
+        embeddings = EMBED.load(pipeline, machine)([Passage(text, language) for text in texts])
+        return CLASSIFY.load(pipeline, machine)(embeddings)
 
     return run

@@ -5,8 +5,8 @@ from importlib.resources import files
 import pytest
 
 from emoglot import EmotionClassifier
-from emoglot.classify.facts import facts
 from emoglot.datasets.overlap import seen_by
+from emoglot.facts import facts
 from emoglot.pipeline.presets import SHIPPED
 
 PLAIN = {

@@ -125,6 +125,11 @@ def tiny_pipeline(folder, head_seed=0, *, intensities=True, encoder=None, **defi
     if intensities:
         tensors["intensity.weight"] = random.normal(0, 0.3, (len(LABELS), 3, 2 * WIDTH))
         tensors["intensity.bias"] = np.zeros((len(LABELS), 3))
+    for side in definition.get("side_heads", ()):
+        count = len(side.labels)
+        tensors[f"{side.name}/weight"] = -weight[:count]
+        tensors[f"{side.name}/bias"] = np.zeros(count)
+        tensors[f"{side.name}/thresholds"] = np.full((1, count), 0.5)
     tensors = {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
     save_head(folder / "head.safetensors", tensors, HeadSettings())
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline.definition import Stage
+from emoglot.pipeline.definition import StageName
 from emoglot_db import jobs, shards
 from emoglot_db.engine import Row, run
 
@@ -26,7 +26,7 @@ def expire_leases(db: Connection, job_id: int) -> None:
         _blame(db, shard)
 
 
-def report(db: Connection, job_id: int, shard_id: int, stage: Stage, worker: str) -> None:
+def report(db: Connection, job_id: int, shard_id: int, stage: StageName, worker: str) -> None:
     """Act on a death that the worker's pool saw, without waiting for the lease to run out."""
     if shards.lock_job(db, job_id) is None:
         return
@@ -41,7 +41,7 @@ def report(db: Connection, job_id: int, shard_id: int, stage: Stage, worker: str
     jobs.wake_dispatcher(db)
 
 
-def _count_crash(db: Connection, job_id: int, stage: Stage) -> None:
+def _count_crash(db: Connection, job_id: int, stage: StageName) -> None:
     sql = "UPDATE jobs SET crashes = crashes + 1 WHERE id = :id RETURNING crashes"
     if run(db, sql, id=job_id).scalar_one() >= MAX_CRASHES:
         jobs.stop(

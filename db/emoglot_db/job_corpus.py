@@ -11,10 +11,11 @@ from emoglot.corpus import Summary
 from emoglot.errors import ConflictError
 from emoglot.exports.provenance import full_provenance
 from emoglot.posts import Labelled
+from emoglot.stages import EMBED
 from emoglot.statistics.labelled_corpus import Diagnostics, LabelledCorpus, match_groupings
 from emoglot_db import results
 from emoglot_db.engine import driver, fetch, run
-from emoglot_db.outputs import STATUS, TRANSLATION, output_of
+from emoglot_db.outputs import READ_IN, STATUS, TRANSLATION, output_of
 from emoglot_db.results import Results
 
 _OWN_COLUMNS = ("author", "source")
@@ -37,17 +38,26 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
             return results.pick(db, found, positions)
 
     def diagnostics(positions: Sequence[int]) -> Diagnostics:
+        routes, translator = found.definition.all_routes(), found.definition.translator
         with engine.begin() as db:
             sampled = fetch(
                 db,
-                f"""SELECT position, embedding, cosine FROM posts p JOIN {TRANSLATION} t ON true
+                f"""SELECT position, vectors, tokens, {READ_IN}, cosine
+                FROM posts p JOIN {TRANSLATION} t ON true
                 JOIN {output_of("embeddings", "embed")} e ON true
                 WHERE corpus_id = %(corpus_id)s AND position = ANY(%(positions)s::int8[])
                 ORDER BY position""",
                 **found.keys,
                 positions=list(positions),
+                translate_to=translator and translator.target,
             )
-        return Diagnostics(*([row[n] for row in sampled] for n in range(3)))
+        sample = Diagnostics([], [], [], [])
+        for position, vectors, tokens, language, cosine in sampled:
+            sample.positions.append(position)
+            sample.vectors.append(EMBED.decode(vectors, tokens).vectors.mean(0, "float32"))
+            sample.encoders.append(routes.get(language, routes[None]).encoder)
+            sample.cosines.append(cosine)
+        return sample
 
     frame = _frame(engine, found, groupings)
     provenance = full_provenance(found.provenance, found.layout)

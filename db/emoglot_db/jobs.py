@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from emoglot import __version__
+from emoglot import __version__, stages
 from emoglot.errors import ConflictError, NotFoundError
-from emoglot.pipeline.definition import STAGES, Definition, Stage
+from emoglot.pipeline.definition import STAGES, Definition, StageName
 from emoglot.records import ACTIVE_STATES
 from emoglot_db import pipelines
 from emoglot_db.engine import Lock, Row, lock, run
@@ -34,9 +34,9 @@ class Order:
     shard_size: int | None = None
 
 
-def fingerprint(definition: Definition, stage: Stage, language: str | None) -> str:
+def fingerprint(definition: Definition, stage: StageName, language: str | None) -> str:
     """Everything but the text that shapes a stage's output."""
-    return f"{definition.fingerprint(stage)}:{language or ''}"
+    return f"{stages.fingerprint(definition, stage)}:{language or ''}"
 
 
 def wake_dispatcher(db: Connection) -> None:

@@ -1,13 +1,15 @@
 """What each stage has yet to compute for a shard, and where its output goes."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline.definition import Stage
+from emoglot import stages
+from emoglot.pipeline.definition import StageName
+from emoglot.pipeline.items import Passage, Source
 from emoglot_db.engine import copy, fetch, run
 from emoglot_db.shards import Shard
 
@@ -17,7 +19,7 @@ def probe(table: str, condition: str) -> str:
     return f"LATERAL (SELECT * FROM {table} WHERE {condition} LIMIT 1)"
 
 
-def output_of(table: str, stage: Stage) -> str:
+def output_of(table: str, stage: StageName) -> str:
     """The stage's row for the post `p`."""
     return probe(table, f"text_id = p.text_id AND stage_id = %({stage}_id)s")
 
@@ -28,40 +30,42 @@ FAILURE = probe("failures", "job_id = %(job_id)s AND position = p.position")
 TRANSLATION = output_of("translations", "translate")
 STATUS = "CASE WHEN coalesce(p.error, f.note) IS NULL THEN t.status ELSE 'failed' END"
 # The language that the encoder and the head read a post in.
-_READ_IN = "CASE WHEN t.translation IS NULL THEN t.language ELSE %(translate_to)s END"
+READ_IN = "CASE WHEN t.translation IS NULL THEN t.language ELSE %(translate_to)s END"
 
 
 @dataclass(frozen=True)
 class _Plan:
+    """Where a stage's outputs go, and how its inputs are selected and read."""
+
     table: str
-    columns: str
     inputs: str
     joins: str
+    read: Callable[..., object]
 
 
-_PLANS: dict[Stage, _Plan] = {
+_PLANS: dict[StageName, _Plan] = {
     "translate": _Plan(
         "translations",
-        "status text, note text, language text, translation text, cosine float4",
-        "x.text, x.language",
+        "x.text, coalesce(%(language)s::text, x.language), %(language)s::text IS NOT NULL",
         f"JOIN {TEXT} x ON true",
+        Source,
     ),
     "embed": _Plan(
         "embeddings",
-        "embedding bytea",
-        f"coalesce(t.translation, x.text), {_READ_IN}",
+        f"coalesce(t.translation, x.text), {READ_IN}",
         f"JOIN {TRANSLATION} t ON t.status = 'ok' JOIN {TEXT} x ON true",
+        Passage,
     ),
     "classify": _Plan(
         "scores",
-        "scores float8[], levels int2[]",
-        f"e.embedding, {_READ_IN}",
-        f"JOIN {TRANSLATION} t ON true JOIN {output_of('embeddings', 'embed')} e ON true",
+        "e.vectors, e.tokens, e.language, e.precision",
+        f"JOIN {output_of('embeddings', 'embed')} e ON true",
+        stages.EMBED.decode,
     ),
 }
 
 
-def pending(db: Connection, shard: Shard) -> tuple[dict[int, tuple[Any, Any]], dict[int, str]]:
+def pending(db: Connection, shard: Shard) -> tuple[dict[int, Any], dict[int, str]]:
     """Return the inputs of the texts that have no output yet, by text id.
 
     Texts that have already failed in this job come second instead, with their notes.
@@ -77,21 +81,21 @@ def pending(db: Connection, shard: Shard) -> tuple[dict[int, tuple[Any, Any]], d
         LEFT JOIN {probe("failures", "job_id = %(job_id)s AND text_id = p.text_id")} f ON true""",
         **vars(shard),
     )
-    inputs = {text_id: (a, b) for text_id, note, a, b in rows if note is None}
-    return inputs, {text_id: note for text_id, note, _, _ in rows if note is not None}
+    inputs = {text_id: plan.read(*values) for text_id, note, *values in rows if note is None}
+    return inputs, {text_id: note for text_id, note, *_ in rows if note is not None}
 
 
-def store(db: Connection, shard: Shard, outputs: Mapping[int, Sequence[Any]]) -> None:
+def store(db: Connection, shard: Shard, outputs: Mapping[int, Any]) -> None:
     """Store each text's output. If another shard stored the same text first, that one stands."""
     if not outputs:
         return
-    plan = _PLANS[shard.stage]
+    plan, stage = _PLANS[shard.stage], stages.BY_NAME[shard.stage]
     stage_id = getattr(shard, f"{shard.stage}_id")
     incoming = f"incoming_{plan.table}"
     run(db, f"CREATE TEMP TABLE IF NOT EXISTS {incoming} (LIKE {plan.table}) ON COMMIT DELETE ROWS")
     # In id order, so that two shards with texts in common cannot deadlock.
-    rows = ((text_id, stage_id, *outputs[text_id]) for text_id in sorted(outputs))
-    copy(db, incoming, f"text_id int8, stage_id int8, {plan.columns}", rows)
+    rows = ((text_id, stage_id, *stage.encode(outputs[text_id])) for text_id in sorted(outputs))
+    copy(db, incoming, f"text_id int8, stage_id int8, {stage.columns}", rows)
     run(db, f"INSERT INTO {plan.table} SELECT * FROM {incoming} ON CONFLICT DO NOTHING")
 
 

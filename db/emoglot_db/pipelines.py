@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import Connection, Engine
 
-from emoglot.classify.facts import facts
 from emoglot.errors import ConflictError, InputError, ModelError, NotFoundError
+from emoglot.facts import facts
 from emoglot.pipeline.definition import Definition, Pipeline
 from emoglot.records import NamedPipeline
 from emoglot_db.engine import Lock, copy, fetch, lock, run

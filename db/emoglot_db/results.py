@@ -11,9 +11,10 @@ from sqlalchemy import Connection, Engine
 from emoglot.corpus import Summary
 from emoglot.errors import ConflictError
 from emoglot.exports import Layout
+from emoglot.pipeline.definition import Definition
 from emoglot.posts import Labelled, Post
 from emoglot.records import State
-from emoglot_db import corpora, jobs, pipelines
+from emoglot_db import corpora, jobs
 from emoglot_db.engine import fetch, run
 from emoglot_db.outputs import FAILURE, SLICE, STATUS, TEXT, TRANSLATION, output_of
 from emoglot_db.tokens import Caller
@@ -29,6 +30,7 @@ class Results:
     state: State
     posts: int
     spans: list[tuple[int, int]]
+    definition: Definition
     layout: Layout
     provenance: dict[str, Any]
     keys: dict[str, int]
@@ -45,13 +47,10 @@ def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
     unfinished = run(db, sql, id=job_id, cursor=job.cursor).all()
     edges = [0, *(edge for shard in unfinished for edge in shard), job.cursor]
     spans = [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
-    definition = pipelines.definition(db, job.pipeline_id)
-    layout = Layout(
-        labels=definition.labels,
-        intensities=definition.intensities,
-        translation=job.translate_to is not None,
-        summary=msgspec.convert(job.summary, Summary),
-    )
+    sql = "SELECT definition, facts FROM pipelines WHERE id = :id"
+    stored = run(db, sql, id=job.pipeline_id).one()
+    definition = msgspec.convert(stored.definition, Definition)
+    layout = Layout.of(definition, msgspec.convert(job.summary, Summary))
     provenance = {
         "job": {
             "id": job.id,
@@ -61,12 +60,12 @@ def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
             "emoglot": job.version,
             "finished_at": job.finished_at and job.finished_at.isoformat(),
         },
-        "pipeline": msgspec.to_builtins(definition),
-        **run(db, "SELECT facts FROM pipelines WHERE id = :id", id=job.pipeline_id).scalar_one(),
+        "pipeline": stored.definition,
+        **stored.facts,
     }
     names = "corpus_id", "translate_id", "embed_id", "classify_id"
     keys = {"job_id": job_id} | {name: getattr(job, name) for name in names}
-    return Results(job.state, job.size, spans, layout, provenance, keys)
+    return Results(job.state, job.size, spans, definition, layout, provenance, keys)
 
 
 def page(db: Connection, results: Results, start: int, stop: int) -> list[Labelled]:
@@ -90,7 +89,7 @@ def _read(
         db,
         f"""SELECT p.id, x.text, p.created_at, p.author, x.language, p.source, p.extra::text,
             p.error, {STATUS}, coalesce(p.error, f.note, t.note), t.language, t.translation,
-            s.scores, s.levels
+            s.scores, s.levels, s.precision, t.precision
         FROM posts p JOIN {TEXT} x ON true LEFT JOIN {FAILURE} f ON true
         LEFT JOIN {TRANSLATION} t ON p.error IS NULL AND f.note IS NULL
         LEFT JOIN {output_of("scores", "classify")} s ON t.status = 'ok'

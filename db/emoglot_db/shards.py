@@ -11,7 +11,7 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline.definition import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import jobs
 from emoglot_db.engine import Row, run
 
@@ -27,7 +27,7 @@ class Shard:
 
     id: int
     job_id: int
-    stage: Stage
+    stage: StageName
     start: int
     stop: int
     corpus_id: int
@@ -40,7 +40,7 @@ class Shard:
     fingerprint: str
 
 
-def find(db: Connection, shard_id: int, stage: Stage) -> Shard | None:
+def find(db: Connection, shard_id: int, stage: StageName) -> Shard | None:
     """Return the shard if it waits for this stage; a stale or repeated message finds none."""
     row = run(
         db,

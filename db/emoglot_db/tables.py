@@ -154,10 +154,20 @@ translations = _outputs(
     sa.Column("language", sa.Text),
     sa.Column("translation", sa.Text),
     sa.Column("cosine", sa.REAL),
+    sa.Column("precision", sa.Text),
 )
-embeddings = _outputs("embeddings", _required("embedding", sa.LargeBinary))
+embeddings = _outputs(
+    "embeddings",
+    _required("vectors", sa.LargeBinary),
+    _required("tokens", ARRAY(sa.Text)),
+    sa.Column("language", sa.Text),
+    sa.Column("precision", sa.Text),
+)
 scores = _outputs(
-    "scores", _required("scores", ARRAY(sa.Double)), _required("levels", ARRAY(sa.SmallInteger))
+    "scores",
+    _required("scores", ARRAY(sa.Double)),
+    _required("levels", ARRAY(sa.SmallInteger)),
+    sa.Column("precision", sa.Text),
 )
 
 jobs = sa.Table(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from emoglot.pipeline.definition import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import corpora, deaths, heartbeats, jobs
 from emoglot_db.engine import APPLICATION, Row, run
 
@@ -35,7 +35,7 @@ _SHARD_RULES = {
 class Message(NamedTuple):
     job_id: int
     shard_id: int
-    stage: Stage
+    stage: StageName
 
 
 def end_stalled_sessions(db: Connection) -> None:
@@ -51,7 +51,7 @@ def end_stalled_sessions(db: Connection) -> None:
     )
 
 
-def tick(db: Connection, queue_lengths: Mapping[Stage, int]) -> list[Message]:
+def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message]:
     """Expire leases and cut new shards. Return the messages to send after the commit."""
     # A job is locked for milliseconds, unless by a frozen process; then give this tick up.
     run(db, "SET LOCAL lock_timeout = '2s'")
@@ -116,7 +116,7 @@ def _timed_size(job: Row, remaining: int, slots: int) -> int:
     return max(1, int(min(size, last)))
 
 
-def _mark_lost(db: Connection, job_ids: list[int], stage: Stage, queue_length: int) -> None:
+def _mark_lost(db: Connection, job_ids: list[int], stage: StageName, queue_length: int) -> None:
     """Where more shards wait than Redis has messages, send the longest waiting again.
 
     A wrong guess costs one message that does nothing, and a queue that nobody reads never grows.

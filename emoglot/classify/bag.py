@@ -15,13 +15,9 @@ _LENGTHS = range(2, 6)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def spell(tokens: NDArray[np.int32], vocabulary: Sequence[str]) -> str:
-    """Return the text that a bag reads. The embed stage stores tokens, not text."""
-    return "".join([vocabulary[token] for token in tokens.tolist()]) + "▁"
-
-
 def hash_ngrams(texts: Sequence[str]) -> tuple[NDArray[np.uint32], Indices]:
     """Return the hash and the text's index of each text's distinct n-grams, sorted by hash."""
+    texts = [f"{text}▁" for text in texts]  # SentencePiece's sign for a space ends the last word
     characters = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     owners = np.arange(len(texts), dtype=np.uint64).repeat([len(text) for text in texts])
     hashes = characters * _MIXER
@@ -61,24 +57,21 @@ class Bag(NamedTuple):
         return np.asarray(np.stack(sums, axis=1) * self.scale + self.bias, np.float32)
 
 
-def save_bags(path: Path, bags: Mapping[str, Bag], vocabulary: Sequence[str]) -> None:
-    """Write each language's bag, and the encoder's tokens as `spell` reads them."""
+def save_bags(path: Path, bags: Mapping[str, Bag]) -> None:
     tensors = {
         f"{language}.{field}": np.ascontiguousarray(tensor)
         for language, bag in bags.items()
         for field, tensor in bag._asdict().items()
     }
-    tensors["vocabulary"] = np.frombuffer("\n".join(vocabulary).encode(), np.uint8)
     path.write_bytes(save(tensors))
 
 
-def load_bags(path: Path, languages: Iterable[str]) -> tuple[dict[str, Bag], list[str]]:
-    """Return the bags of those languages that have one, and the vocabulary."""
+def load_bags(path: Path, languages: Iterable[str]) -> dict[str, Bag]:
+    """Return the bags of those languages that have one."""
     with safe_open(path, "numpy") as file:
         stored = set(file.keys())
-        bags = {
+        return {
             language: Bag._make(file.get_tensor(f"{language}.{field}") for field in Bag._fields)
             for language in languages
             if f"{language}.hashes" in stored
         }
-        return bags, file.get_tensor("vocabulary").tobytes().decode().split("\n")

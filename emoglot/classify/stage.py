@@ -1,50 +1,77 @@
-"""Either kind of head, with checks that its output is what the pipeline promises."""
+"""The classify stage: each route's heads, with checks that they give what the pipeline promises."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
-import numpy as np
-from threadpoolctl import ThreadpoolController
+lazy import numpy as np
+lazy from numpy.typing import NDArray
+lazy from threadpoolctl import ThreadpoolController
 
-from emoglot.classify.classifier_head import ClassifierHead
-from emoglot.classify.trained_head import TrainedHead
 from emoglot.errors import ModelError
-from emoglot.pipeline.definition import Pipeline, Route, TrainedHeadSpec
-from emoglot.pipeline.embedding import Embedding
-lazy from emoglot.embed.encoder import HEAD_FILE, exported
+from emoglot.pipeline.definition import Definition, Pipeline, Route, TrainedHeadSpec
+from emoglot.pipeline.items import Embedding, Scored
+from emoglot.pipeline.stage import Batch, Machine, Stage, by_route
+lazy from emoglot.classify.classifier_head import ClassifierHead
+lazy from emoglot.classify.trained_head import load_heads
+lazy from emoglot.hub.devices import pick_device
 
 
-class Head:
-    def __init__(self, pipeline: Pipeline, route: Route, device: str) -> None:
-        self._name, labels = pipeline.definition.name, pipeline.definition.labels
-        self._head: TrainedHead | ClassifierHead
-        if isinstance(route.head, TrainedHeadSpec):
-            bags = pipeline.paths[route.head.bags] if route.head.bags else None
-            self._head = TrainedHead(pipeline.paths[route.head.file], bags, device)
-        else:
-            whole = route.encoder.pooling == "logits"
-            layers = None if whole else exported(pipeline, route) / HEAD_FILE
-            self._head = ClassifierHead(
-                layers, labels, route.head.activation, route.head.threshold, device
-            )
-        self._thread_pools = ThreadpoolController()
-
-        blank = Embedding(np.zeros((1, self._head.width), np.float16), np.zeros(0, np.int32))
-        (scores,), _ = self([blank], [None])
-        if len(scores) != len(labels):
-            raise ModelError(f"It gives {len(scores)} scores for {len(labels)} labels.")
+class Head(Protocol):
+    width: int  # of the vectors that it reads
 
     def __call__(
-        self, embeddings: Sequence[Embedding], languages: Sequence[str | None]
-    ) -> tuple[list[list[float]], list[list[int]]]:
-        """Return each post's scores, rounded to 4 places, and its levels."""
-        if (width := embeddings[0].vectors.shape[1]) != self._head.width:
+        self, embeddings: Sequence[Embedding]
+    ) -> tuple[NDArray[np.floating], NDArray[np.integer]]:
+        """Return scores and levels, each (posts, labels)."""
+
+
+class Classify(Stage[Embedding, Scored]):
+    name, model, version = "classify", "head", 3
+    columns = "scores float8[], levels int2[], precision text"
+
+    def _shaped_by(self, definition: Definition) -> object:
+        heads = [
+            [definition.files[name] for name in route.head.files]
+            if isinstance(route.head, TrainedHeadSpec)
+            else route.head
+            for route in definition.all_routes().values()
+        ]
+        return [heads, definition.labels, definition.intensities, definition.side_heads]
+
+    def _load(self, pipeline: Pipeline, machine: Machine) -> Batch[Embedding, Scored]:
+        # A head is so small that one core outruns every encoder. So it takes one, whatever the
+        # machine allows, and takes a GPU only if the machine names one.
+        device = pick_device("cpu" if machine.device == "auto" else machine.device)
+        return by_route(pipeline.definition, lambda route: _load_route(pipeline, route, device))
+
+
+def _load_route(pipeline: Pipeline, route: Route, device: str) -> Batch[Embedding, Scored]:
+    definition, thread_pools = pipeline.definition, ThreadpoolController()
+    heads: list[Head]
+    if isinstance(route.head, TrainedHeadSpec):
+        heads = [*load_heads(pipeline, route.head, device)]
+    else:
+        heads = [ClassifierHead(pipeline, route.encoder, route.head, device)]
+
+    blank = Embedding(np.zeros((1, heads[0].width), np.float16))
+    promised = [definition.labels, *(side.labels for side in definition.side_heads)]
+    for count, labels in zip([head([blank])[0].size for head in heads], promised, strict=True):
+        if count != len(labels):
+            raise ModelError(f"It gives {count} scores for {len(labels)} labels.")
+
+    def classify(embeddings: Sequence[Embedding]) -> list[Scored]:
+        if (width := embeddings[0].vectors.shape[1]) != heads[0].width:
             raise ModelError(
-                f"The head of the pipeline {self._name} reads {self._head.width} numbers a post, "
-                f"but its encoder gives {width}. Train the head on this encoder."
+                f"The head of the pipeline {definition.name} reads {heads[0].width} numbers a "
+                f"post, but its encoder gives {width}. Train the head on this encoder."
             )
         # BLAS threads spin between calls, on cores that the encoder needs.
-        with self._thread_pools.limit(limits=1, user_api="blas"):
-            scores, levels = self._head(embeddings, languages)
+        with thread_pools.limit(limits=1, user_api="blas"):
+            scores, levels = map(np.hstack, zip(*(head(embeddings) for head in heads), strict=True))
         if not np.isfinite(scores).all():
             raise FloatingPointError("the head's output is not finite")
-        return scores.astype(np.float64).round(4).tolist(), levels.astype(np.int64).tolist()
+        rounded = scores.astype(np.float64).round(4).tolist()
+        precisions = [embedding.precision for embedding in embeddings]
+        return list(map(Scored, rounded, levels.tolist(), precisions, strict=True))
+
+    return classify

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from emoglot.corpus import Reader, ReadOptions
 from emoglot.errors import InputError
-from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Post
+from emoglot.posts import EMOTIONS, NEUTRAL, NEUTRAL_LABELS, Post
 
-EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 UNKNOWN = -1
 
 _LABEL_COLUMNS = ("label", "labels", "emotion", "emotions")

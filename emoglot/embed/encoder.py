@@ -1,71 +1,58 @@
-"""A pipeline's encoder, on the engine that suits the device."""
+"""Passages to embeddings: preprocessing, tokens and windows, around engines that are loaded."""
 
-from importlib.metadata import version
-from pathlib import Path
+import itertools
+from collections.abc import Sequence
+from typing import Protocol
 
-lazy import torch
+import numpy as np
+from numpy.typing import NDArray
 
-from emoglot.embed.embedder import Embedder, Engine
-from emoglot.embed.tokenizer import Tokenizer
-from emoglot.hub.conversion import converted
-from emoglot.hub.download import fetch
-from emoglot.pipeline.definition import ClassifierHeadSpec, Pipeline, Route
-lazy from emoglot.embed.engines.ct2_encoder import CT2Encoder
-lazy from emoglot.embed.engines.torch_encoder import TorchEncoder
-lazy from emoglot.hub.checkpoints import load_model, load_tokenizer
+from emoglot.embed.tokenizer import Ids, Tokenizer
+from emoglot.pipeline.batches import by_size
+from emoglot.pipeline.items import Embedding, Passage
+from emoglot.text.preprocessing import preprocess
 
-HEAD_FILE, INT8_FOLDER = "head.npz", "int8"
-_EXPORT_VERSION = 3
+# Texts are taken this much at a time, so that a batch of very long posts needs no more memory.
+_CHUNK_CHARS = 1_000_000
 
 
-class Encoder(Embedder):
-    def __init__(self, pipeline: Pipeline, route: Route, device: str, cores: int) -> None:
-        self._spec = spec = route.encoder
-        adapters = [None, spec.adapter] if spec.with_frozen else [spec.adapter]
-        tuned = device == "cpu" and spec.pooling != "logits"
-        # Converting comes first: this process is still small while the other one runs.
-        exports = [exported(pipeline, route, a) if tuned else None for a in adapters]
+class EncoderEngine(Protocol):
+    @property
+    def precision(self) -> str: ...
 
-        tokenizer = Tokenizer.load(exports[0]) if exports[0] else None
-        if tokenizer is None:
-            tokenizer = load_tokenizer(fetch(spec.model, pipeline.paths, weights=False))
-        self._tokenizer = tokenizer
-
-        engines: list[Engine] = []
-        for adapter, folder in zip(adapters, exports, strict=True):
-            if folder and (folder / INT8_FOLDER).is_dir():
-                int8 = folder / INT8_FOLDER
-                engines.append(CT2Encoder(int8, spec.pooling, spec.max_tokens, cores))
-            else:
-                engines.append(self.torch_engine(pipeline, adapter, device, cores))
-        super().__init__(tokenizer, engines, spec.max_tokens, spec.preprocessing)
-
-    def torch_engine(
-        self, pipeline: Pipeline, adapter: str | None, device: str, cores: int
-    ) -> Engine:
-        torch.set_num_threads(cores)
-        pooling = self._spec.pooling
-        model = load_model(
-            fetch(self._spec.model, pipeline.paths),
-            classifier=pooling == "logits",
-            pooler=pooling == "pooler",
-            adapter=pipeline.paths[adapter] if adapter else None,
-        )
-        return TorchEncoder(model, self._tokenizer.frame, pooling, device)
+    def __call__(self, windows: Sequence[Ids]) -> NDArray[np.float32]:
+        """Return one vector a window, in input order."""
 
 
-def exported(pipeline: Pipeline, route: Route, adapter: str | None = None) -> Path:
-    """Return the folder that `export_encoder` fills for this encoder, from the cache."""
-    spec, files = route.encoder, pipeline.definition.files
-    options = {"pooling": spec.pooling, "classifier": isinstance(route.head, ClassifierHeadSpec)}
-    versions = [_EXPORT_VERSION, version("ctranslate2"), version("transformers")]
-    return converted(
-        "emoglot.embed.engines.encoder_conversion:export_encoder",
-        [versions, spec.model.identity(files), adapter and files[adapter], options],
-        lambda: {
-            "source": fetch(spec.model, pipeline.paths),
-            "adapter": adapter and pipeline.paths[adapter],
-            "max_tokens": spec.max_tokens,
-            **options,
-        },
-    )
+class Encoder:
+    """With several engines, a window's vector is theirs end to end."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, engines: list[EncoderEngine], max_tokens: int, scheme: str
+    ) -> None:
+        self._tokenizer, self.engines = tokenizer, engines
+        self._max_tokens, self._scheme = max_tokens, scheme
+        # A window that is too long for the model must stop the job here, not fail posts one by one.
+        filler = np.resize(tokenizer(["a"])[0], tokenizer.capacity(max_tokens))
+        for engine in engines:
+            engine([tokenizer.framed(filler)])
+
+    def __call__(self, passages: Sequence[Passage]) -> list[Embedding]:
+        chunks = by_size([len(passage.text) for passage in passages], _CHUNK_CHARS)
+        return [embedding for chunk in chunks for embedding in self._embed(passages[chunk])]
+
+    def _embed(self, passages: Sequence[Passage]) -> list[Embedding]:
+        tokenizer = self._tokenizer
+        tokens = tokenizer([preprocess(passage.text, self._scheme) for passage in passages])
+        windows = [tokenizer.windows(ids, self._max_tokens) for ids in tokens]
+        framed = [tokenizer.framed(window) for own in windows for window in own]
+        with np.errstate(over="ignore"):
+            vectors = np.hstack([engine(framed) for engine in self.engines]).astype(np.float16)
+        if not np.isfinite(vectors).all():
+            raise FloatingPointError("the encoder's output is not finite")
+        precision = " and ".join(sorted({engine.precision for engine in self.engines}))
+        ends = itertools.accumulate(map(len, windows))
+        return [
+            Embedding(vectors[end - len(own) : end], [*map(tokenizer.spell, own)], code, precision)
+            for (_, code), own, end in zip(passages, windows, ends, strict=True)
+        ]

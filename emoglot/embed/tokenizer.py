@@ -13,6 +13,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from emoglot.embed import windows
+lazy from emoglot.hub.checkpoints import load_hub_tokenizer
 
 Ids = NDArray[np.int32]
 
@@ -41,6 +42,9 @@ class Tokenizer:
         self._ends_sentence = functools.cache(
             lambda token: bool(_SENTENCE_END.search(backend.decode([token])))
         )
+        fast = isinstance(backend, tokenizers.Tokenizer)
+        name_of = backend.id_to_token if fast else backend.convert_ids_to_tokens
+        self._spelling = functools.cache(lambda token: name_of(token).lower())
 
     @classmethod
     def from_transformers(cls, source: Any) -> Tokenizer:
@@ -85,13 +89,21 @@ class Tokenizer:
         """Return how many of a text's tokens fit in a window beside the frame."""
         return max_tokens - len(self._before) - len(self._after)
 
-    def cuts(self, tokens: Ids, max_tokens: int) -> tuple[int, ...]:
-        """Return where each window after the first starts: nowhere, if the tokens fit in one."""
+    def windows(self, tokens: Ids, max_tokens: int) -> list[Ids]:
+        """Return a text's tokens in one window if they fit, else cut at the ends of sentences."""
         capacity = self.capacity(max_tokens)
         if len(tokens) <= capacity:
-            return ()
+            return [tokens]
         spans = windows.cut(list(map(self._ends_sentence, tokens.tolist())), capacity)
-        return tuple(start for start, _ in spans[1:])
+        return [tokens[start:end] for start, end in spans]
+
+    def spell(self, tokens: Ids) -> str:
+        """Return the tokens as the vocabulary writes them, in lower case and joined."""
+        return "".join(map(self._spelling, tokens.tolist()))
 
     def framed(self, tokens: Ids) -> Ids:
         return np.concatenate((self._before, tokens, self._after))
+
+
+def load_tokenizer(checkpoint: Path) -> Tokenizer:
+    return Tokenizer.from_transformers(load_hub_tokenizer(checkpoint))

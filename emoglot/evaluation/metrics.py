@@ -57,3 +57,11 @@ def _total(values: Array, counts: Array | None) -> Scores:
 
 def _ratio(top: Array, bottom: Array) -> Scores:
     return np.asarray(np.where(bottom > 0, top / np.where(bottom > 0, bottom, 1), np.nan))
+
+
+def share_errors(gold: Array, predicted: Array) -> tuple[Scores, float]:
+    """Return each label's predicted share less its true one, and the same for having no label."""
+    known = gold >= 0
+    true, found = gold > 0, (predicted > 0) & known
+    errors = _ratio(found.sum(axis=0) - true.sum(axis=0), known.sum(axis=0))
+    return errors, float(true.any(axis=1).mean() - found.any(axis=1).mean())

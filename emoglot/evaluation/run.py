@@ -8,14 +8,15 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from emoglot.classify.facts import Quality
 from emoglot.datasets.labelled import Dataset
 from emoglot.datasets.overlap import seen_by
 from emoglot.errors import InputError
 from emoglot.evaluation.metrics import Array
 from emoglot.evaluation.scores import Evaluation, GroupScores, score_groups
+from emoglot.facts import Quality
 from emoglot.pipeline.definition import Pipeline
 from emoglot.posts import Labelled
+from emoglot.stages import fingerprint
 
 # A smaller group is too uncertain to quote, and is often another language's stray posts.
 RECORDED_POSTS = 500
@@ -55,7 +56,7 @@ def evaluate(
     seen = seen_by(pipeline, dataset.texts)
     return Evaluation(
         pipeline=definition.name,
-        fingerprint=definition.fingerprint("classify"),
+        fingerprint=fingerprint(definition),
         overall=together(np.ones(len(predicted), bool)),
         groups=groups,
         mean_of_groups=mean,

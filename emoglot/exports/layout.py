@@ -9,6 +9,7 @@ import msgspec
 from emoglot.corpus.platforms.emoglot_export import LEADING_COLUMNS
 from emoglot.corpus.summary import Summary
 from emoglot.exports.pseudonyms import Pseudonyms, is_shareable
+from emoglot.pipeline.definition import Definition, SideHead
 from emoglot.posts import Labelled
 
 
@@ -19,6 +20,13 @@ class Layout(msgspec.Struct, frozen=True):
     intensities: bool
     translation: bool
     summary: Summary
+    side_heads: tuple[SideHead, ...] = ()
+
+    @classmethod
+    def of(cls, definition: Definition, summary: Summary) -> Layout:
+        translates = definition.translator is not None
+        labels, side_heads = definition.labels, definition.side_heads
+        return cls(labels, definition.intensities, translates, summary, side_heads)
 
 
 class Field(msgspec.Struct, frozen=True):
@@ -43,10 +51,13 @@ class Rows:
         scores = [Field(label, "score") for label in layout.labels]
         if layout.intensities:
             scores += [Field(f"{label}_intensity", "level") for label in layout.labels]
+        scores += [field for head in layout.side_heads for field in side_fields(head)]
         self.fields = first + _apart(scores, first + last, "score_") + last
         self.fields += _apart([Field(c.name, c.type) for c in extras], self.fields, "input_")
         self.names = [field.name for field in self.fields]
-        self._nothing = [None] * len(layout.labels)
+        self._nothing = [None] * (
+            len(layout.labels) + sum(len(h.labels) for h in layout.side_heads)
+        )
 
     def columns(self, batch: Sequence[Labelled]) -> list[Sequence[Any]]:
         if self.pseudonyms:
@@ -62,10 +73,8 @@ class Rows:
             [row.note for row in batch],
             [row.language for row in batch],
             [list(compress(layout.labels, present)) for present in levels],
-            *zip(*scores, strict=True),
         ]
-        if layout.intensities:
-            columns += zip(*levels, strict=True)
+        columns += self._score_columns([*zip(*scores, strict=True)], [*zip(*levels, strict=True)])
         if layout.translation:
             columns.append([row.translation for row in batch])
         return [
@@ -76,10 +85,34 @@ class Rows:
             *([post.extra.get(name) for post in posts] for name in self._extras),
         ]
 
+    def _score_columns(
+        self, scores: list[Sequence[Any]], levels: list[Sequence[Any]]
+    ) -> list[Sequence[Any]]:
+        end = len(self._layout.labels)
+        columns = scores[:end] + (levels[:end] if self._layout.intensities else [])
+        for head in self._layout.side_heads:
+            start, end = end, end + len(head.labels)
+            if head.activation == "softmax":
+                rows = zip(*levels[start:end], strict=True)
+                winners = [next(compress(head.labels, row), None) for row in rows]
+                columns += [winners, *scores[start:end]]
+            else:
+                columns += scores[start:end] + levels[start:end]
+        return columns
+
     def records(self, batch: Sequence[Labelled]) -> list[dict[str, Any]]:
         """Return one dict a post, keyed by column name."""
         rows = zip(*self.columns(batch), strict=True)
         return [dict(zip(self.names, row, strict=True)) for row in rows]
+
+
+def side_fields(head: SideHead) -> list[Field]:
+    """Under softmax, the winning label and each one's score; else each score and its decision."""
+    if head.activation == "softmax":
+        scores = [Field(f"{head.name}_{label}", "score") for label in head.labels]
+        return [Field(head.name, "string"), *scores]
+    decisions = [Field(f"has_{label}", "level") for label in head.labels]
+    return [*(Field(label, "score") for label in head.labels), *decisions]
 
 
 def _apart(fields: list[Field], others: list[Field], prefix: str) -> list[Field]:

@@ -17,23 +17,8 @@ from emoglot.corpus import names
 from emoglot.corpus.summary import Column
 from emoglot.errors import InputError
 from emoglot.posts import Labelled, Post
+from emoglot.text import marks
 
-_NAMED = re.compile(
-    r"""
-    (?P<link>
-        (?:https?://|at://|www\.|did:(?:plc|web):)[^\s<>"]*[^\s<>".,;:!?)\]'’”]
-      | (?<![a-z0-9_.@＠-])(?:[a-z0-9-]{1,63}\.){1,6}
-        (?:[a-z]{2,24}/[^\s<>"]*[\w/]|(?:social|com|org|net)\b(?!\.?[@\w]))
-    )
-    | (?P<email>(?<![a-z0-9_.+@-])[a-z0-9_.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
-    | (?P<sign>[@＠]|(?<![a-z0-9_])u(?:ser)?/)
-      # Chinese or Thai may follow a handle with no space, so a change of script ends it.
-      (?P<handle>(?:LETTER+(?:[.-]+LETTER+)*|[^\s@＠,.:;!?()，。：！？]+)
-                 (?:@[a-z0-9-]+(?:\.[a-z0-9-]+)+)?)
-    """.replace("LETTER", r"(?:[a-z0-9_À-\u0dff\u1e00-\u1fff]|\\_)"),
-    re.VERBOSE | re.IGNORECASE,
-)
-_SIGNS = re.compile(r"[@＠/]|[.:]\w")  # a text with none of these skips the slow _NAMED
 _PLAIN_ID = re.compile(r"[A-Za-z]?[0-9][0-9_.-]*")
 _MEASURE = re.compile(
     r"(num|n)?(like|favou?rite|retweet|repost|share|repl(y|ie)|comment|quote|view|vote|upvote"
@@ -130,7 +115,11 @@ class Pseudonyms:
     def _scrub(self, text: str, people: dict[str, str]) -> str:
         pieces: list[str] = []
         end = 0
-        for found in _NAMED.finditer(text) if _SIGNS.search(text) else ():
+        for found in (
+            marks.ADDRESS_IN_ANY_SCRIPT.finditer(text)
+            if marks.MAY_HOLD_ADDRESS.search(text)
+            else ()
+        ):
             if found["link"]:
                 hidden = self.hash("link", found[0])
             elif found["email"]:

@@ -3,12 +3,13 @@
 import hashlib
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,12 +35,17 @@ class Tally:
     statuses: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)  # of the rows that have one
     emotions: Counter[str] = field(default_factory=Counter)  # "neutral" for ok rows with none
+    # For the encoder and the translator, how many rows each precision made.
+    precisions: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     @property
     def total(self) -> int:
         return self.statuses.total()
 
-    def add(self, columns: dict[str, Sequence[Any]]) -> None:
+    def add(self, rows: Sequence[Labelled], columns: dict[str, Sequence[Any]]) -> None:
+        for model in "encoder", "translator":
+            if made := list(filter(None, map(attrgetter(f"{model}_precision"), rows))):
+                self.precisions[model].update(made)
         self.statuses.update(columns["status"])
         self.languages.update(filter(None, columns["language"]))
         found = zip(columns["status"], columns["emotions"], strict=True)
@@ -68,7 +74,7 @@ def write_export(
         remaining = iter(rows)
         while batch := list(islice(remaining, _BATCH_ROWS)):
             columns = maker.columns(batch)
-            tally.add(dict(zip(maker.names, columns, strict=True)))
+            tally.add(batch, dict(zip(maker.names, columns, strict=True)))
             yield columns
 
     def describe() -> dict[str, Any]:
@@ -127,4 +133,5 @@ def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally)
         "exported_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "rows": tally.total,
         "statuses": {status: tally.statuses[status] for status in STATUSES},
+        **({"precisions": tally.precisions} if tally.precisions else {}),
     }

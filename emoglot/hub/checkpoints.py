@@ -8,47 +8,56 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from emoglot.embed.tokenizer import Tokenizer
 from emoglot.errors import ModelError
 
 KEPT_BLOCKS = "blocks"
 
 
-def load_tokenizer(folder: Path) -> Tokenizer:
+def load_hub_tokenizer(folder: Path) -> Any:
     _quieten()
     source = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     # With its files missing, transformers makes a tokenizer that reads every word as unknown.
     if len(source) <= len(source.added_tokens_decoder) + 1:
         raise ModelError(f"{folder} has no tokenizer. Save the model's tokenizer beside it.")
-    return Tokenizer.from_transformers(source)
+    return source
 
 
 def load_model(
     folder: Path, *, classifier: bool = False, pooler: bool = False, adapter: Path | None = None
 ) -> Any:
     """Load the body, or the whole sequence classifier, in float32 with the adapter merged in."""
-    _quieten()
     kind = transformers.AutoModelForSequenceClassification if classifier else transformers.AutoModel
+    model = load_checkpoint(
+        kind, folder, torch.float32, *([] if pooler or classifier else ["pooler."])
+    )
+    if adapter is not None:
+        _merge(model, load_file(adapter))
+    return model.eval().requires_grad_(False)
+
+
+def load_checkpoint(kind: Any, folder: Path, dtype: torch.dtype, *optional: str) -> Any:
+    """Load one of transformers' auto classes. Only weights named with `optional` may be missing."""
+    _quieten()
     model, report = kind.from_pretrained(
         folder,
-        dtype=torch.float32,
+        dtype=dtype,
         trust_remote_code=False,
         weights_only=True,
         attn_implementation=None,  # config.json could otherwise name a kernel on the hub
         output_loading_info=True,
     )
     # transformers fills a missing layer with random numbers, which would give plausible scores.
-    missing = sorted(
-        key for key in report["missing_keys"] if pooler or not key.startswith("pooler.")
-    )
+    missing = sorted(k for k in report["missing_keys"] if not any(part in k for part in optional))
     if missing:
         raise ModelError(
             f"{folder} has no weights for {', '.join(missing[:3])}. "
             f"Name a checkpoint of a trained {type(model).__name__}."
         )
-    if adapter is not None:
-        _merge(model, load_file(adapter))
-    return model.eval().requires_grad_(False)
+    return model
+
+
+def precision_of(model: Any) -> str:
+    return f"{model.device.type} {str(model.dtype).removeprefix('torch.')}"
 
 
 def blocks_of(model: Any) -> torch.nn.ModuleList:

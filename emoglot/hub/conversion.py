@@ -19,7 +19,7 @@ lazy from filelock import FileLock
 from emoglot import settings
 from emoglot.atomic_files import flush_to_disk
 from emoglot.errors import EmoglotError, ModelError
-from emoglot.pipeline.definition import digest
+from emoglot.hub.reference import digest
 
 
 def converted(converter: str, identity: object, arguments: Callable[[], dict[str, object]]) -> Path:

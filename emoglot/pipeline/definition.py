@@ -1,32 +1,45 @@
-"""What a pipeline is: its definition, the files it names, and each stage's fingerprint."""
+"""What a pipeline is: its definition, and the files that it names."""
 
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
 from emoglot.errors import ModelError
 from emoglot.hub.reference import ModelRef
-from emoglot.pipeline.translator_spec import TranslatorSpec
 
-Stage = Literal["translate", "embed", "classify"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
+StageName = Literal["translate", "embed", "classify"]
+STAGES: tuple[StageName, ...] = get_args(StageName)
 
 DEFINITION_FILE = "pipeline.json"
 FORMAT = 1
-
-# Raise a stage's number whenever a change of code changes its output: stored results are then
-# made again. `translate` covers models/prepare.py, language identification and translation.
-CODE_VERSIONS: dict[Stage, int] = {"translate": 2, "embed": 1, "classify": 2}
+TRANSLATOR_FOLDER = "translator"  # where the files of a translator that is not on the hub lie
 
 # `logits` is for a classifier whose head cannot be lifted off: the whole model is the encoder.
 Pooling = Literal["cls", "mean", "mean_max", "pooler", "last_token", "logits"]
+Activation = Literal["softmax", "sigmoid"]
 
 
 class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass
+
+
+class TranslatorSpec(_Record, frozen=True):
+    """A translator and its use. Without a revision, its files are the pipeline's own."""
+
+    name: str
+    target: str
+    revision: str | None = None
+    only_unknown: bool = False  # leave alone the languages that the classifier knows
+    max_new_tokens: Annotated[int, msgspec.Meta(ge=16)] = 200  # for one sentence
+    # A sentence and its translation must be at least this alike. At 0, no encoder is loaded.
+    min_cosine: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.3
+
+    @property
+    def model(self) -> ModelRef:
+        return ModelRef(self.name, self.revision)
 
 
 class EncoderSpec(_Record, frozen=True):
@@ -53,8 +66,16 @@ class TrainedHeadSpec(_Record, frozen=True, tag_field="kind", tag="trained"):
 class ClassifierHeadSpec(_Record, frozen=True, tag_field="kind", tag="classifier"):
     """The classification layers of the encoder's own Hugging Face checkpoint."""
 
-    activation: Literal["softmax", "sigmoid"]
+    activation: Activation
     threshold: float = 0.5  # for sigmoid; under softmax the highest score wins
+
+
+class SideHead(_Record, frozen=True):
+    """A further head on the same vectors. Its weights are in each route's trained head's file."""
+
+    name: str
+    labels: tuple[str, ...]
+    activation: Activation
 
 
 class Route(_Record, frozen=True):
@@ -71,6 +92,7 @@ class Definition(_Record, frozen=True, kw_only=True):
     name: str
     labels: tuple[str, ...]
     intensities: bool = False
+    side_heads: tuple[SideHead, ...] = ()
     languages: tuple[str, ...] | None = None  # what the models cover; None when unknown
     translator: TranslatorSpec | None = None
     encoder: EncoderSpec
@@ -104,43 +126,12 @@ class Definition(_Record, frozen=True, kw_only=True):
                 names.update(route.head.files)
         return names
 
-    def fingerprint(self, stage: Stage) -> str:
-        """Hash all that shapes a stage's output, earlier stages included, and nothing else."""
-        routes = self.all_routes()
-        own: object
-        if stage == "translate":
-            files = {n: h for n, h in self.files.items() if n.startswith("translator/")}
-            own = [self.translator, files, self.languages and sorted(self.languages)]
-        elif stage == "embed":
-            encoders = [[code, self._encoder_identity(r.encoder)] for code, r in routes.items()]
-            own = [self.fingerprint("translate"), encoders]
-        else:
-            heads = [
-                [self.files[name] for name in r.head.files]
-                if isinstance(r.head, TrainedHeadSpec)
-                else r.head
-                for r in routes.values()
-            ]
-            own = [self.fingerprint("embed"), heads, self.labels, self.intensities]
-        return digest([stage, CODE_VERSIONS[stage], own])
-
-    def _encoder_identity(self, spec: EncoderSpec) -> object:
-        # Files count by their contents, so a renamed or copied pipeline keeps its results.
-        return msgspec.structs.asdict(spec) | {
-            "model": spec.model.identity(self.files),
-            "adapter": spec.adapter and self.files[spec.adapter],
-        }
-
 
 class Pipeline(msgspec.Struct, frozen=True):
     """A definition, and where each of its files lies on this machine."""
 
     definition: Definition
     paths: Mapping[str, Path]
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="deterministic")).hexdigest()
 
 
 def hash_files(paths: Mapping[str, Path]) -> dict[str, str]:

@@ -7,7 +7,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 lazy from sklearn.manifold import TSNE
 
-from emoglot.pipeline.embedding import Embedding
 from emoglot.reports.drawing import GREY, INK, PALETTE, Chart, canvas, colour
 from emoglot.statistics.labelled_corpus import Diagnostics, LabelledCorpus
 
@@ -17,13 +16,12 @@ MIN_POSTS = 20
 def embedding_map(
     table: LabelledCorpus, sample: Diagnostics, names: dict[str | None, str]
 ) -> Chart | None:
-    embeddings = [Embedding.from_bytes(data) for data in sample.embeddings]
-    if len(embeddings) < MIN_POSTS:
+    if len(sample.vectors) < MIN_POSTS:
         return None
     # Vectors from different encoders cannot be compared, so only the most used encoder is drawn.
-    route = Counter(embedding.route for embedding in embeddings).most_common(1)[0][0]
-    kept = [n for n, embedding in enumerate(embeddings) if embedding.route == route]
-    vectors = np.stack([embeddings[n].vectors.mean(axis=0, dtype=np.float32) for n in kept])
+    busiest = Counter(sample.encoders).most_common(1)[0][0]
+    kept = [n for n, encoder in enumerate(sample.encoders) if encoder == busiest]
+    vectors = np.stack([sample.vectors[n] for n in kept])
     if len(np.unique(vectors, axis=0)) < MIN_POSTS or vectors.shape[1] < 2:
         return None
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from emoglot.classify.facts import ANY_LANGUAGE
+from emoglot.facts import ANY_LANGUAGE
 from emoglot.statistics.checking import Checked
 from emoglot.statistics.labelled_corpus import LabelledCorpus
 from emoglot.statistics.shares import Group

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 from emoglot.posts import NEUTRAL, Labelled
 from emoglot.records import Diff, Movement
 
 
 def _emotions(row: Labelled, labels: Sequence[str]) -> set[str]:
-    present = {label for label, level in zip(labels, row.levels or (), strict=True) if level}
+    present = set(compress(labels, row.levels or ()))
     return present or {NEUTRAL}
 
 

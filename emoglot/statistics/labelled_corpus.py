@@ -1,6 +1,6 @@
 """A labelled corpus in columns: all that a report needs, from a job or from an export."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,7 +19,8 @@ class Diagnostics(NamedTuple):
     """Embeddings and cosines of sampled posts. A job has them, and an export does not."""
 
     positions: list[int]
-    embeddings: list[bytes]
+    vectors: list[NDArray[np.float32]]  # the mean of each post's windows
+    encoders: list[Hashable]  # which made each vector
     cosines: list[float | None]  # between a translated post and its translation
 
 

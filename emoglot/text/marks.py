@@ -1,22 +1,53 @@
-"""The parts of a post that belong to no language: links, mentions and hashtags."""
+"""The grammar of the parts of a post that belong to no language: links, mentions and hashtags.
+
+Identification, translation, preprocessing and pseudonyms all take their patterns from here.
+"""
 
 import re
 
-# Each branch starts only where a run of its characters starts, which keeps matching linear.
+# Each part starts only where a run of its characters starts, which keeps matching linear.
+_SCHEME = r"(?:https?://|at://|did:(?:plc|web):|(?<![A-Za-z0-9])www\.|pic\.twitter\.com/)"
+_DOMAIN = r"(?<![a-z0-9_.@＠-])(?:[a-z0-9-]{1,63}\.){1,6}"
+_EMAIL = r"(?<![a-z0-9_.+@-])[a-z0-9_.+-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+"
+_REDDIT = r"(?<![a-z0-9_])/?"
+_ASCII_HANDLE = r"[A-Za-z0-9_]+(?:[.@-][A-Za-z0-9_]+)*"  # with a Mastodon or Bluesky server
+_LETTER = r"(?:[a-z0-9_À-\u0dff\u1e00-\u1fff]|\\_)"
+# Chinese or Thai may follow a handle with no space, so a change of script ends it.
+_ANY_NAME = rf"(?:{_LETTER}+(?:[.-]+{_LETTER}+)*|[^\s@＠,.:;!?()，。：！？]+)"
+_ANY_HANDLE = rf"{_ANY_NAME}(?:@[a-z0-9-]+(?:\.[a-z0-9-]+)+)?"
+
+
+def _addresses(link_character: str, link_end: str, handle: str) -> str:
+    path = f"{link_character}*{link_end}"
+    bare = rf"{_DOMAIN}(?:[a-z]{{2,24}}/{path}|(?:social|com|org|net)\b(?!\.?[@\w]))"
+    return (
+        rf"(?P<link>{_SCHEME}{path}|{bare})"
+        rf"|(?P<email>{_EMAIL})"
+        rf"|(?P<sign>[@＠]|{_REDDIT}u(?:ser)?/)(?P<handle>{handle})"
+    )
+
+
+# The grammar has two alphabets. A model must lose no word, so for it an address is in ASCII. It
+# also skips the sign of a retweet, Reddit's forums, and what anonymised corpora hold instead.
 ADDRESS = re.compile(
-    r"""
-      (?:https?://|www\.)[!-~]*[\w/=#]…?               # a link
-    | (?<![\w.+-])[\w.+-]+
-      (?: @[\w-]+(?:\.[\w-]+)+                         # an email address
-        | \.[a-z]{2,6}/[!-~]*[\w/=]…?                  # a link with no scheme
-        | \.(?:com|org|net)\b )
-    | (?:\bRT\ )?@(?:<\w+>|\w+(?:[.@-]\w+)*)           # a mention, on any server
-    | (?<![\w/])/?[ur]/\w+                             # Reddit's users and forums
-    | \#\#URL\#\# | \[(?:NAME|URL)\]                   # what anonymised corpora hold instead
-    """,
-    re.VERBOSE | re.ASCII | re.IGNORECASE,
+    r"(?:\bRT (?=@))?(?:"
+    + _addresses("[!-~]", r"[\w/=#]…?", rf"<\w+>|{_ASCII_HANDLE}")
+    + rf"|{_REDDIT}r/\w+|##URL##|\[(?:NAME|URL)\])",
+    re.ASCII | re.IGNORECASE,
 )
-_MAY_HOLD_ADDRESS = re.compile(r"[/@#\[]|\.[A-Za-z]")
+# A pseudonymised export must miss no name, so for it an address is in any script.
+ADDRESS_IN_ANY_SCRIPT = re.compile(
+    _addresses(r'[^\s<>"]', r"""[^\s<>".,;:!?)\]'’”]""", _ANY_HANDLE), re.IGNORECASE
+)
+MAY_HOLD_ADDRESS = re.compile(r"[/@＠#\[]|[.:]\w")  # a text with none of these needs no search
+
+# Single kinds, for the models that were trained to treat them differently.
+LINK = re.compile(f"{_SCHEME}[!-~]*", re.IGNORECASE)
+MENTION = re.compile(f"(?<![A-Za-z0-9_])@{_ASCII_HANDLE}")
+REDDIT_USER = re.compile(r"(?<![\w/])/?u/[A-Za-z0-9_-]+")
+RETWEET = re.compile(r"^\s*RT @\S+")
+STAND_IN = re.compile(r"@<username>|##URL##|<\|\w+\|>|@?\b(?:URL|USER)\b|\[(?:NAME|RELIGION)\]")
+ALPHANUMERIC_HASHTAG = re.compile(r"#\w+")
 
 # Python's \w lacks combining marks, which most scripts of South Asia spell with.
 HASHTAG = re.compile(
@@ -27,4 +58,4 @@ HASHTAG = re.compile(
 
 def without_addresses(text: str) -> str:
     """Replace each link, email address and mention by a space."""
-    return ADDRESS.sub(" ", text) if _MAY_HOLD_ADDRESS.search(text) else text
+    return ADDRESS.sub(" ", text) if MAY_HOLD_ADDRESS.search(text) else text

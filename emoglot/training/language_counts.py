@@ -3,8 +3,6 @@
 python -m emoglot.training.language_counts DATA
 """
 
-import csv
-import itertools
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from emoglot.languages.codes import require_language
+from emoglot.datasets import public
 from emoglot.languages.features import count_ngrams, words
 from emoglot.languages.ngram_costs import COUNT_STEPS, COUNTS_FILE, read_py3langid
 
@@ -37,13 +35,9 @@ def count_languages(data: Path, output: Path = COUNTS_FILE) -> None:
 
 
 def _training_posts(data: Path) -> Iterator[tuple[str, str]]:
-    for path in sorted((data / "brighter" / "track_a" / "train").iterdir()):
-        with path.open(encoding="utf-8", newline="") as file:
-            texts = (row["text"] for row in csv.DictReader(file))
-            yield from zip(itertools.repeat(require_language(path.stem)), texts)
-    # Without informal English, 4% of English comments are taken for Nigerian Pidgin.
-    with (data / "goemotions" / "train.tsv").open(encoding="utf-8") as file:
-        yield from (("en", line.partition("\t")[0]) for line in file)
+    # Without GoEmotions' informal English, 4% of English comments are taken for Nigerian Pidgin.
+    for example in (*public.brighter(data, "train"), *public.goemotions(data)):
+        yield example.language, example.text
 
 
 if __name__ == "__main__":

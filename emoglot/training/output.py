@@ -14,11 +14,12 @@ from torch import Tensor
 
 from emoglot.classify.trained_head import HeadSettings, save_head
 from emoglot.errors import InputError
+from emoglot.hub.reference import digest
 from emoglot.pipeline.definition import (
     Definition,
     EncoderSpec,
+    Pipeline,
     TrainedHeadSpec,
-    digest,
     hash_files,
     write_definition,
 )
@@ -71,7 +72,7 @@ def write_pipeline(
     save_head(folder / TrainedHeadSpec().file, head, settings)
     intensities = "intensity.weight" in head
     definition = Definition(encoder=spec, head=TrainedHeadSpec(), intensities=intensities, **fields)
-    write_definition(folder, with_files(folder, definition))
+    write_definition(folder, with_files(folder, definition).definition)
 
 
 def write_encoder(
@@ -88,9 +89,9 @@ def write_encoder(
     return replace(encoder.spec, adapter=name)
 
 
-def with_files(folder: Path, definition: Definition) -> Definition:
-    """List the files that a definition uses, which `folder` holds."""
+def with_files(folder: Path, definition: Definition) -> Pipeline:
+    """Return the pipeline whose files `folder` holds, with those listed in its definition."""
     paths = {folder / name for name in definition.named_files()}
     paths |= {own for path in paths if path.parent != folder for own in path.parent.iterdir()}
-    files = hash_files({path.relative_to(folder).as_posix(): path for path in paths})
-    return replace(definition, files=files)
+    named = {path.relative_to(folder).as_posix(): path for path in paths}
+    return Pipeline(replace(definition, files=hash_files(named)), named)

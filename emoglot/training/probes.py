@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from emoglot.errors import InputError
 from emoglot.evaluation.metrics import f1, pearson
 from emoglot.training.balance import balanced_bce, balanced_cross_entropy
-from emoglot.training.loop import RateSchedule, fit, shuffled
+from emoglot.training.recipes import Tuning
+from emoglot.training.trainer import fit, shuffled
 
 # From -2 to 2, nearest to 0 first, so that a tie moves the threshold least.
 THRESHOLDS = np.array(sorted(np.arange(-20, 21) / 10, key=abs))
@@ -101,10 +102,9 @@ def _fit(
     plan = shuffled(len(values), batch_size, epochs, seed)
     fit(
         layer,
-        torch.optim.AdamW(layer.parameters(), lr=1e-3, weight_decay=1e-3),
         # Summed, each emotion's probe gets the gradient that it would get alone.
         lambda step: loss(layer(values[plan[step]]).unflatten(1, shape), levels[plan[step]]).sum(),
-        RateSchedule(len(plan), shape="cosine", floor=1e-5 / 1e-3),
+        Tuning(len(plan), 1e-3, weight_decay=1e-3, shape="cosine", floor=1e-5 / 1e-3),
         checkpoint,
         seed=seed,
     )

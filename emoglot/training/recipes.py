@@ -1,22 +1,47 @@
 """The recipes' settings. The defaults are the papers' unless a comment says otherwise."""
 
+import math
+from collections.abc import Mapping
+from typing import Literal
+
 import msgspec
 
+from emoglot.hub.encoders import MINILM, XLM_R_LARGE
 from emoglot.pipeline.definition import Pooling
 
-MINILM = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-)
-MPNET = (
-    "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
-    "@4328cf26390c98c5e3c738b4460a05b95f4911f5"
-)
 XLM_EMO_LABELS = ("anger", "fear", "joy", "sadness")
 
 
+class Tuning(msgspec.Struct, frozen=True):
+    """AdamW, with a learning rate that warms up, holds, and then falls to `floor` of its peak."""
+
+    steps: int
+    learning_rate: float
+    other_rates: Mapping[str, float] = {}  # for the weights that have the key in their names
+    weight_decay: float = 1e-2
+    warmup_steps: int = 0
+    hold_steps: int = 0
+    shape: Literal["linear", "cosine"] = "linear"
+    floor: float = 0.0
+    max_norm: float | None = None  # of the gradient
+    dropout: bool = True
+    evaluate_every: int = 1
+
+    def peak_rate(self, weight: str) -> float:
+        rates = (rate for key, rate in self.other_rates.items() if key in weight)
+        return next(rates, self.learning_rate)
+
+    def factor(self, step: int) -> float:
+        if step < self.warmup_steps:
+            return (step + 1) / self.warmup_steps
+        start = self.warmup_steps + self.hold_steps
+        gone = max(step - start, 0) / max(self.steps - start, 1)
+        left = 1 - gone if self.shape == "linear" else (1 + math.cos(math.pi * gone)) / 2
+        return self.floor + (1 - self.floor) * left
+
+
 class UbdSettings(msgspec.Struct, frozen=True):
-    encoder: str = MINILM  # the paper has one for each language
+    encoder: str = str(MINILM)  # the paper has one for each language
     pooling: Pooling = "cls"
     normalise: bool = False
     pca: int | None = None
@@ -44,9 +69,12 @@ class XlmEmoSettings(msgspec.Struct, frozen=True):
 
 
 class DefaultSettings(msgspec.Struct, frozen=True):
-    encoder: str = MINILM
-    accurate_encoder: str = MPNET
+    encoder: str = str(MINILM)
+    accurate_encoder: str = str(XLM_R_LARGE)
     variants: bool = True
+    teacher: str | None = None
+    teacher_only: bool = False
+    length: float = 1.0
     max_tokens: int = 128
     without: tuple[str, ...] = ()
     seed: int = 0

@@ -6,19 +6,21 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+lazy import peft
 
 from emoglot.embed.engines.torch_encoder import GPU_BUDGET_TOKENS, TorchEncoder
-from emoglot.embed.tokenizer import Ids
+from emoglot.embed.tokenizer import Ids, load_tokenizer
 from emoglot.errors import ModelError
-from emoglot.hub.checkpoints import blocks_of, load_model, load_tokenizer
+from emoglot.hub.checkpoints import KEPT_BLOCKS, blocks_of, keep_blocks, load_model
 from emoglot.hub.devices import pick_device
 from emoglot.hub.download import fetch, pin
 from emoglot.pipeline import batches
 from emoglot.pipeline.definition import EncoderSpec, Pooling, hash_files
 from emoglot.text.preprocessing import preprocess
-from emoglot.training.loop import progress
+from emoglot.training.trainer import progress
 
 _EMBED_CHUNK = 256
+_ADAPTER_SCALE = 2
 
 
 class TrainableEncoder(TorchEncoder):
@@ -33,6 +35,7 @@ class TrainableEncoder(TorchEncoder):
         device: str,
         prefix: str = "encoder",
     ) -> None:
+        self._kept: Sequence[int] = ()
         reference, self.files = pin(name, prefix)
         self.spec = EncoderSpec(reference, pooling, max_tokens, preprocessing)
         self.folder = fetch(reference, self.files)
@@ -56,10 +59,9 @@ class TrainableEncoder(TorchEncoder):
 
     def tokenise(self, texts: Sequence[str], max_tokens: int | None = None) -> list[Ids]:
         """Return each text's opening tokens, framed by the special ones."""
-        before, after = (np.array(ids, np.int32) for ids in self.tokenizer.frame[:2])
-        room = (max_tokens or self.spec.max_tokens) - len(before) - len(after)
+        room = self.tokenizer.capacity(max_tokens or self.spec.max_tokens)
         rows = self.tokenizer([preprocess(text, self.spec.preprocessing) for text in texts])
-        return [np.concatenate((before, row[:room], after)) for row in rows]
+        return [self.tokenizer.framed(row[:room]) for row in rows]
 
     def forward(self, rows: Sequence[Ids]) -> Tensor:
         """Return one vector a row, in order, with gradients."""
@@ -78,3 +80,46 @@ class TrainableEncoder(TorchEncoder):
 
     def blocks(self) -> nn.ModuleList:
         return blocks_of(self.model)
+
+    def adapt(self, kept: Sequence[int], frozen: int, rank: int) -> None:
+        """Keep these blocks, and give all but the lowest `frozen` low-rank adapters (LoRA)."""
+        keep_blocks(self.model, kept)
+        self._kept = kept
+        if _has_bfloat16(self.device):
+            self.model.to(torch.bfloat16)
+        if self.device == "cpu":  # where the fused attention's backward pass is the slower
+            self.model.set_attn_implementation("eager")
+        adapted = set(self.blocks()[frozen:].modules())
+        layers = self.model.named_modules()
+        names = [name for name, own in layers if own in adapted and isinstance(own, nn.Linear)]
+        config = peft.LoraConfig(r=rank, lora_alpha=_ADAPTER_SCALE * rank, target_modules=names)
+        peft.inject_adapter_in_model(config, self.model)
+        for name in names:
+            layer = self.model.get_submodule(name)
+            for matrix in layer.lora_A, layer.lora_B:
+                matrix.float()  # small updates would be lost in bfloat16
+            layer.cast_input_dtype_enabled = False
+
+    def _forward(self, rows: list[Ids]) -> Tensor:
+        halved = self.model.get_input_embeddings().weight.dtype == torch.bfloat16
+        with torch.autocast(torch.device(self.device).type, torch.bfloat16, enabled=halved):
+            return super()._forward(rows)
+
+    def changes(self) -> dict[str, Tensor]:
+        """Return what training changed, as `hub.checkpoints.load_model` merges it."""
+        tensors = {KEPT_BLOCKS: torch.tensor(self._kept)} if self._kept else {}
+        for name, weight in self.model.named_parameters():
+            layer, low_rank, part = name.partition(".lora_")
+            if low_rank and part.startswith("A"):
+                tensors[f"{layer}.down"] = weight.detach().half().cpu()
+            elif low_rank:
+                tensors[f"{layer}.up"] = (_ADAPTER_SCALE * weight.detach()).half().cpu()
+            elif weight.requires_grad:
+                tensors[name] = weight.detach().cpu()
+        return tensors
+
+
+def _has_bfloat16(device: str) -> bool:
+    if device == "cpu":
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device != "mps" and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -9,20 +9,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from emoglot.classify.trained_head import HeadSettings, sigmoid
+from emoglot.classify.activations import sigmoid
+from emoglot.classify.trained_head import HeadSettings
 from emoglot.datasets.labelled import Dataset
 from emoglot.datasets.overlap import save_seen
 from emoglot.datasets.splits import require_examples, split
 from emoglot.embed.tokenizer import Ids
 from emoglot.evaluation.metrics import f1, macro
-from emoglot.training.adapter import tuned_tensors
 from emoglot.training.balance import BalancedSampler, balanced_bce
 from emoglot.training.card import write_card
-from emoglot.training.loop import RateSchedule, fit, once
 from emoglot.training.output import building, write_pipeline
 from emoglot.training.probes import Prober, Probes, Vectors, best_thresholds
-from emoglot.training.recipes import UbdSettings
+from emoglot.training.recipes import Tuning, UbdSettings
 from emoglot.training.trainable import TrainableEncoder
+from emoglot.training.trainer import fit, once
 
 _DEV_SHARE = 0.15
 
@@ -75,7 +75,7 @@ def train_ubd(
         write_pipeline(
             folder,
             encoder,
-            tuned_tensors(encoder.model) if 1 in used else {},
+            encoder.changes() if 1 in used else {},
             _head([rounds[index] for index in used], used.searchsorted(choice)),
             HeadSettings(unit_parts=len(used) if settings.normalise else 0),
             with_frozen=len(used) == 2,
@@ -127,18 +127,9 @@ def _fine_tune(
         logits = head(scaled(encoder.embed(dev_rows))).cpu().numpy()
         return float(np.nan_to_num(macro(f1(dev.levels, logits >= 0))))
 
-    weights = [weight for weight in model.parameters() if weight.requires_grad]
-    fit(
-        model,
-        torch.optim.AdamW(weights, lr=settings.learning_rate, weight_decay=1e-2),
-        loss,
-        RateSchedule(settings.steps, hold_steps=settings.steps),
-        checkpoint,
-        seed=settings.seed,
-        max_norm=3.0,
-        evaluate=evaluate,
-        evaluate_every=25,
-    )
+    steps, rate = settings.steps, settings.learning_rate
+    tuning = Tuning(steps, rate, hold_steps=steps, max_norm=3.0, evaluate_every=25)
+    fit(model, loss, tuning, checkpoint, seed=settings.seed, evaluate=evaluate)
 
 
 def _head(rounds: list[_Round], choice: NDArray[np.int64]) -> dict[str, NDArray[Any]]:

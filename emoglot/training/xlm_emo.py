@@ -17,12 +17,11 @@ from emoglot.errors import InputError
 from emoglot.evaluation.metrics import f1, macro
 from emoglot.languages.codes import covers
 from emoglot.languages.identifier import Identifier
-from emoglot.training.adapter import tuned_tensors
 from emoglot.training.card import write_card
-from emoglot.training.loop import RateSchedule, fit, shuffled
 from emoglot.training.output import building, write_pipeline
-from emoglot.training.recipes import XlmEmoSettings
+from emoglot.training.recipes import Tuning, XlmEmoSettings
 from emoglot.training.trainable import TrainableEncoder
+from emoglot.training.trainer import fit, shuffled
 
 _DEV_SHARE, _TEST_SHARE = 0.10, 0.05
 
@@ -38,7 +37,7 @@ def train_xlm_emo(
     head = nn.Linear(encoder.width, len(train.labels))
     model = nn.ModuleDict({"encoder": encoder.model, "head": head}).to(encoder.device)
     model.requires_grad_(True)
-    pretrained = {name: tensor.clone() for name, tensor in tuned_tensors(encoder.model).items()}
+    pretrained = {name: tensor.clone() for name, tensor in encoder.changes().items()}
     rows = {name: encoder.tokenise(part.texts) for name, part in parts.items()}
     targets = torch.from_numpy(train.levels.argmax(axis=1)).to(encoder.device)
     weights = class_weights(targets)
@@ -58,17 +57,9 @@ def train_xlm_emo(
             logits = head(encoder.forward([rows["train"][index] for index in plan[step].tolist()]))
             return nn.functional.cross_entropy(logits, targets[plan[step]], weights)
 
-        fit(
-            model,
-            torch.optim.AdamW(model.parameters(), lr=settings.learning_rate, fused=True),
-            loss,
-            RateSchedule(len(plan), warmup_steps=50),
-            work / f"seed-{seed}.pt",
-            seed=seed,
-            max_norm=1.0,
-            evaluate=lambda: float(macro(score("dev"))),
-            evaluate_every=50,
-        )
+        rate, checkpoint = settings.learning_rate, work / f"seed-{seed}.pt"
+        tuning = Tuning(len(plan), rate, warmup_steps=50, max_norm=1.0, evaluate_every=50)
+        fit(model, loss, tuning, checkpoint, seed=seed, evaluate=lambda: float(macro(score("dev"))))
 
     identity = [settings, encoder.identity(), [part.identity() for part in parts.values()]]
     with building(target, identity) as (work, folder):
@@ -88,8 +79,8 @@ def train_xlm_emo(
         write_pipeline(
             folder,
             encoder,
-            tuned_tensors(encoder.model),
-            {name: tensor.numpy() for name, tensor in tuned_tensors(head).items()},
+            encoder.changes(),
+            {name: tensor.cpu().numpy() for name, tensor in head.state_dict().items()},
             HeadSettings(activation="softmax"),
             name=target.resolve().name,
             labels=train.labels,

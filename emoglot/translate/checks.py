@@ -7,23 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emoglot.hub.reference import ModelRef
+from emoglot.hub.encoders import MINILM, MINILM_LANGUAGES
 from emoglot.languages.codes import macrolanguage
 from emoglot.languages.identifier import Identifier
-from emoglot.pipeline.definition import EncoderSpec, Pipeline, Route, TrainedHeadSpec
-from emoglot.pipeline.translator_spec import TranslatorSpec
-lazy from emoglot.embed.encoder import Encoder
+from emoglot.pipeline.definition import (
+    Definition,
+    EncoderSpec,
+    Pipeline,
+    TrainedHeadSpec,
+    TranslatorSpec,
+)
+from emoglot.pipeline.items import Embedding, Passage
+from emoglot.pipeline.stage import Machine, Stage
 
-COMPARER = ModelRef(
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+_COMPARER = Pipeline(
+    Definition(
+        name="that checks translations",
+        labels=(),
+        encoder=EncoderSpec(MINILM, "mean", max_tokens=128),
+        head=TrainedHeadSpec(),
+    ),
+    paths={},
 )
-# The languages that it was aligned on. In any other, a sound translation has a low cosine too.
-_ALIGNED = (
-    "ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr "
-    "ms my nl no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh"
-)
-COMPARED = frozenset(_ALIGNED.split())
 
 # One character of these scripts says about as much as several letters.
 _DENSE = [
@@ -47,19 +52,18 @@ class Finding(NamedTuple):
 
 
 class Checker:
+    """`embed` is the embed stage, which runs the comparing encoder as a pipeline of its own."""
+
     def __init__(
         self,
-        pipeline: Pipeline,
         spec: TranslatorSpec,
         identify: Identifier,
-        device: str,
-        cores: int,
+        embed: Stage[Passage, Embedding],
+        machine: Machine,
     ) -> None:
         self._spec, self._identify = spec, identify
-        self._encoder = None
-        if spec.min_cosine and spec.target in COMPARED:
-            route = Route(EncoderSpec(COMPARER, "mean", max_tokens=128), TrainedHeadSpec())
-            self._encoder = Encoder(pipeline, route, device, cores)
+        compares = spec.min_cosine and spec.target in MINILM_LANGUAGES
+        self._encoder = embed.load(_COMPARER, machine) if compares else None
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Finding]:
         faults = [fault_of_form(pair.source, pair.translation) for pair in pairs]
@@ -71,10 +75,11 @@ class Checker:
             if written != target and guess.confident and written == own:
                 faults[index] = faults[index] or "was still in the original language"
 
+        # In a language that the encoder lacks, a sound translation has a low cosine too.
         compared = [
             index
             for index, pair in enumerate(pairs)
-            if self._encoder and not faults[index] and pair.language in COMPARED
+            if self._encoder and not faults[index] and pair.language in MINILM_LANGUAGES
         ]
         found = self.cosines([pairs[i].source for i in compared], [outputs[i] for i in compared])
         cosines = dict(zip(compared, found, strict=True))
@@ -86,7 +91,7 @@ class Checker:
     def cosines(self, sources: list[str], translations: list[str]) -> list[float]:
         if not (self._encoder and sources):
             return []
-        embeddings = self._encoder(sources + translations)
+        embeddings = self._encoder([Passage(text) for text in sources + translations])
         vectors = np.stack([e.vectors.mean(axis=0, dtype=np.float32) for e in embeddings])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return list((vectors[: len(sources)] * vectors[len(sources) :]).sum(axis=1).tolist())

@@ -9,6 +9,7 @@ import msgspec
 import transformers
 
 from emoglot.errors import ModelError
+from emoglot.hub.checkpoints import load_hub_tokenizer
 from emoglot.languages.codes import language_name
 from emoglot.translate import vocabulary
 from emoglot.translate.model_codes import code_language
@@ -29,11 +30,8 @@ def export_vocabulary(target: Path, source: str) -> None:
             f"The translator is a {config.model_type} model. "
             "Name an NLLB, M2M100, Marian, MADLAD or T5 model."
         )
-    tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    tokenizer = load_hub_tokenizer(Path(source))
     tokens = tokenizer.get_vocab()
-    # With its files missing, transformers makes a tokenizer that reads every word as unknown.
-    if len(tokens) <= len(tokenizer.added_tokens_decoder) + 1:
-        raise ModelError("The translator has no tokenizer. Save its tokenizer beside it.")
 
     family: Family
     if config.model_type == "marian":

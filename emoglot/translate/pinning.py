@@ -4,7 +4,7 @@ from pathlib import Path
 
 from emoglot.hub.download import pin
 from emoglot.languages.codes import require_language
-from emoglot.pipeline.translator_spec import FOLDER, TranslatorSpec
+from emoglot.pipeline.definition import TRANSLATOR_FOLDER, TranslatorSpec
 from emoglot.translate.vocabulary import Vocabulary
 
 
@@ -13,6 +13,6 @@ def resolve_translator(
 ) -> tuple[TranslatorSpec, dict[str, Path]]:
     """Return the spec and, for a folder, its files. Only the tokenizer is downloaded or loaded."""
     target = require_language(target)
-    model, files = pin(name, FOLDER)
+    model, files = pin(name, TRANSLATOR_FOLDER)
     Vocabulary(model, files, target)
     return TranslatorSpec(model.name, target, model.revision, only_unknown), files

@@ -1,128 +1,36 @@
-"""The translate stage: decide each post's status and language, and translate it if asked."""
+"""The translate stage: a post's status, its language and any translation."""
 
-import unicodedata
-from collections.abc import Callable, Collection, Sequence
-
-import msgspec
-
-from emoglot.languages.codes import covers
-from emoglot.languages.features import words
-from emoglot.languages.identifier import Guess, Identifier
-from emoglot.pipeline.definition import Pipeline
-from emoglot.posts import MAX_POST_CHARS, Status
-lazy from emoglot.translate.translator import Outcome, Translator, load_translator
-
-_INVISIBLE = frozenset({"Zs", "Zl", "Zp", "Cc", "Cf"})
-_BLANK = frozenset("\u115f\u1160\u2800\u3164\ufe0f\uffa0")  # letters and signs that draw nothing
+from emoglot.pipeline.definition import TRANSLATOR_FOLDER, Definition, Pipeline
+from emoglot.pipeline.items import Embedding, Passage, Prepared, Source
+from emoglot.pipeline.stage import SELF_TEST_POST, Batch, Machine, Stage
+lazy from emoglot.languages.identifier import Identifier
+lazy from emoglot.translate.statuses import Prepare
+lazy from emoglot.translate.translator import load_translator
 
 
-class Source(msgspec.Struct):
-    """A text. `language` is the platform's hint or, if `certain`, the user's word."""
+class Translate(Stage[Source, Prepared]):
+    """It is given the embed stage, to compare the meaning of a translation and its original."""
 
-    text: str
-    language: str | None = None
-    certain: bool = False
+    name, model, version = "translate", "translator", 3
+    columns = (
+        "status text, note text, language text, translation text, cosine float4, precision text"
+    )
 
+    def __init__(self, embed: Stage[Passage, Embedding]) -> None:
+        self._embed = embed
 
-class Prepared(msgspec.Struct):
-    """What the later stages need. They read `translation` if there is one, else the text."""
+    def _shaped_by(self, definition: Definition) -> object:
+        files = {n: h for n, h in definition.files.items() if n.startswith(f"{TRANSLATOR_FOLDER}/")}
+        return [definition.translator, files, definition.languages and sorted(definition.languages)]
 
-    status: Status
-    note: str | None = None
-    language: str | None = None
-    translation: str | None = None
-    cosine: float | None = None  # between a post and its translation, for reports
-
-
-def load_prepare(
-    pipeline: Pipeline, device: str = "auto", threads: int | None = None
-) -> Callable[[Sequence[Source]], list[Prepared]]:
-    """Return the stage, as a function that gives one result a source, in order."""
-    definition = pipeline.definition
-    identify = Identifier(definition.languages)
-    if definition.translator is None:
-        return Prepare(identify, definition.languages)
-
-    translator = load_translator(pipeline, definition.translator, identify, device, threads)
-    # A classifier that does not list its languages is trusted with the target alone.
-    return Prepare(identify, definition.languages or [translator.spec.target], translator)
-
-
-class Prepare:
-    """The stage. `known` is what the classifier can read; with None, no language is refused."""
-
-    def __init__(
-        self,
-        identify: Identifier,
-        known: Collection[str] | None,
-        translator: Translator | None = None,
-    ) -> None:
-        self._identify, self._translator = identify, translator
-        self._known = None if known is None else frozenset(known)
-
-    def __call__(self, sources: Sequence[Source]) -> list[Prepared]:
-        results = [_by_length(source.text) for source in sources]
-        indices = [index for index, result in enumerate(results) if result.status == "ok"]
-        texts = [sources[index].text for index in indices]
-        guesses = self._identify(texts, [sources[index].language for index in indices])
-
-        wanted: dict[int, tuple[str, Guess]] = {}
-        for index, text, guess in zip(indices, texts, guesses, strict=True):
-            source = sources[index]
-            if source.certain and source.language:
-                # Emoji are scored in any language.
-                guess = Guess(source.language, likely=True, confident=bool(words(text)))
-            if guess.language and self._needs_translation(guess.language):
-                wanted[index] = guess.language, guess
-            else:
-                results[index] = self._as_written(guess)
-
-        if self._translator and wanted:
-            outcomes = self._translator(
-                [(sources[i].text, code) for i, (code, _) in wanted.items()]
-            )
-            for (index, (_, guess)), outcome in zip(wanted.items(), outcomes, strict=True):
-                results[index] = self._translated(guess, outcome)
-        return results
-
-    def _knows(self, language: str | None) -> bool:
-        return language is None or self._known is None or covers(self._known, language)
-
-    def _needs_translation(self, language: str) -> bool:
-        if self._translator is None:
-            return False
-        spec = self._translator.spec
-        return not covers([spec.target], language) and not (
-            spec.only_unknown and self._knows(language)
-        )
-
-    def _as_written(self, guess: Guess, reason: str | None = None) -> Prepared:
-        """Have the original scored, unless it is surely in a language that the classifier lacks."""
-        if guess.confident and not self._knows(guess.language):
-            note = f"The classifier does not know this language ({guess.language})."
-            return Prepared(
-                "unsupported_language", f"{reason or ''} {note}".strip(), guess.language
-            )
-        return Prepared("ok", reason and f"{reason} The original was scored.", guess.reported)
-
-    def _translated(self, guess: Guess, outcome: Outcome) -> Prepared:
-        if outcome.text is not None:
-            return Prepared("ok", None, guess.reported, outcome.text, outcome.cosine)
-        if outcome.lacking:
-            return self._as_written(guess, "The translator cannot read this post's language.")
-        if outcome.fault is None:  # there were no words
-            return Prepared("ok", None, guess.reported)
-        reason = f"The translation {outcome.fault}."
-        if self._knows(guess.reported):
-            return self._as_written(guess, reason)
-        note = f"{reason} The classifier does not know this language ({guess.language})."
-        return Prepared("failed", note, guess.language)
-
-
-def _by_length(text: str) -> Prepared:
-    if len(text) > MAX_POST_CHARS:
-        note = f"The post has {len(text):,} characters, and the limit is {MAX_POST_CHARS:,}."
-        return Prepared("too_long", note)
-    if all(unicodedata.category(char) in _INVISIBLE or char in _BLANK for char in text):
-        return Prepared("empty", "The post has no text.")
-    return Prepared("ok")
+    def _load(self, pipeline: Pipeline, machine: Machine) -> Batch[Source, Prepared]:
+        known, spec = pipeline.definition.languages, pipeline.definition.translator
+        identify = Identifier(known)
+        if spec is None:
+            prepare = Prepare(identify, known)
+        else:
+            translator = load_translator(pipeline, spec, identify, self._embed, machine)
+            # A classifier that does not list its languages is trusted with the target alone.
+            prepare = Prepare(identify, known or [translator.spec.target], translator)
+        prepare([Source(SELF_TEST_POST)])
+        return prepare

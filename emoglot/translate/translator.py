@@ -10,11 +10,13 @@ from emoglot.errors import ModelError
 from emoglot.hub.devices import pick_device, usable_cores
 from emoglot.languages.codes import covers, require_language
 from emoglot.languages.identifier import Identifier
-from emoglot.pipeline.definition import Pipeline
-from emoglot.pipeline.translator_spec import FOLDER, TranslatorSpec
+from emoglot.pipeline.definition import TRANSLATOR_FOLDER, Pipeline, TranslatorSpec
+from emoglot.pipeline.items import Embedding, Passage
+from emoglot.pipeline.stage import Machine, Stage
 from emoglot.translate import sentences
 from emoglot.translate.checks import Checker, Pair
-from emoglot.translate.engines.requests import CAREFUL, GREEDY, Engine, Request, Search, load_engine
+from emoglot.translate.engines.choice import load_engine
+from emoglot.translate.engines.requests import CAREFUL, GREEDY, Request, Search, TranslatorEngine
 from emoglot.translate.vocabulary import Prompt, Vocabulary
 
 _MAX_UNREADABLE_SHARE = 0.15
@@ -39,9 +41,9 @@ class _Task(NamedTuple):
 
 class Translator:
     def __init__(
-        self, spec: TranslatorSpec, vocabulary: Vocabulary, engine: Engine, check: Checker
+        self, spec: TranslatorSpec, vocabulary: Vocabulary, engine: TranslatorEngine, check: Checker
     ) -> None:
-        self.spec = spec
+        self.spec, self.precision = spec, engine.precision
         self._vocabulary, self._engine, self._check = vocabulary, engine, check
         room = vocabulary.manifest.max_positions - _PROMPT_TOKENS
         self._max_new_tokens = min(spec.max_new_tokens, room)
@@ -119,20 +121,24 @@ class Translator:
 
 
 def load_translator(
-    pipeline: Pipeline, spec: TranslatorSpec, identify: Identifier, device: str, threads: int | None
+    pipeline: Pipeline,
+    spec: TranslatorSpec,
+    identify: Identifier,
+    embed: Stage[Passage, Embedding],
+    machine: Machine,
 ) -> Translator:
     """Load a definition's translator, which a user may have written into pipeline.json."""
     spec = replace(spec, target=require_language(spec.target))
     if spec.revision is None and (
-        spec.name != FOLDER or f"{FOLDER}/config.json" not in pipeline.paths
+        spec.name != TRANSLATOR_FOLDER or f"{TRANSLATOR_FOLDER}/config.json" not in pipeline.paths
     ):
         raise ModelError(
             f'Give the translator {spec.name} a "revision", which is its commit on the hub. '
-            f'For a local model, name it "{FOLDER}" and list {FOLDER}/... under "files".'
+            f'For a local model, name it "{TRANSLATOR_FOLDER}" and list its files under "files".'
         )
     if not covers(pipeline.definition.languages or [spec.target], spec.target):
         raise ModelError(f"The classifier does not know {spec.target}, the translator's target.")
-    device, cores = pick_device(device), usable_cores(threads)
+    device, cores = pick_device(machine.device), usable_cores(machine.threads)
     vocabulary = Vocabulary(spec.model, pipeline.paths, spec.target)
     engine = load_engine(pipeline, spec, vocabulary.manifest.max_positions, device, cores)
-    return Translator(spec, vocabulary, engine, Checker(pipeline, spec, identify, device, cores))
+    return Translator(spec, vocabulary, engine, Checker(spec, identify, embed, machine))

@@ -12,20 +12,22 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from safetensors.torch import save_file
 
-from emoglot.classify.trained_head import TrainedHead
+from emoglot.classify.trained_head import load_heads
 from emoglot.embed import windows
-from emoglot.embed.encoder import Encoder
 from emoglot.embed.engines.ct2_encoder import CT2Encoder
 from emoglot.embed.engines.torch_encoder import TorchEncoder
+from emoglot.embed.stage import load_encoder
+from emoglot.embed.tokenizer import load_tokenizer
 from emoglot.errors import ModelError
-from emoglot.hub.checkpoints import load_model, load_tokenizer
+from emoglot.hub.checkpoints import load_model
 from emoglot.hub.download import fetch
 from emoglot.pipeline.batches import by_length
 from emoglot.pipeline.definition import Pipeline, Route, hash_files
-from emoglot.pipeline.embedding import Embedding
+from emoglot.pipeline.items import Embedding, Passage
+from emoglot.pipeline.stage import Machine
 from emoglot.posts import MAX_POST_CHARS
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import load_embed
+from emoglot.stages import EMBED
 from emoglot.text.preprocessing import preprocess
 from tests.tiny import TEXTS, WIDTH, tiny_model, tiny_pipeline
 
@@ -33,11 +35,13 @@ from tests.tiny import TEXTS, WIDTH, tiny_model, tiny_pipeline
 def encoder_of(pipeline, **changes):
     definition = pipeline.definition
     route = Route(replace(definition.encoder, **changes), definition.head)
-    return Encoder(pipeline, route, "cpu", 2)
+    return load_encoder(pipeline, route, "cpu", 2)
 
 
 def vectors(encoder, texts=TEXTS):
-    return np.concatenate([embedding.vectors for embedding in encoder(texts)], dtype=np.float32)
+    return np.concatenate(
+        [embedding.vectors for embedding in encoder([*map(Passage, texts)])], dtype=np.float32
+    )
 
 
 def plain_vectors(model, folder, pooling):
@@ -102,18 +106,21 @@ def test_adapter_is_merged_and_the_frozen_vector_comes_first(pipeline, convert_h
 def test_window_too_long_for_the_model_is_refused_at_loading(pipeline, convert_here):
     encoder = replace(pipeline.definition.encoder, max_tokens=200)
     with pytest.raises(ModelError, match="encoder of the pipeline tiny"):
-        load_embed(replace(pipeline, definition=replace(pipeline.definition, encoder=encoder)))
+        EMBED.load(
+            replace(pipeline, definition=replace(pipeline.definition, encoder=encoder)), Machine()
+        )
 
 
 @pytest.mark.parametrize("unit", ["word ", "x.", "😡 ", "No. Yes! Maybe so? "])
 def test_longest_post_is_read_whole(pipeline, convert_here, unit):
     text = unit * (MAX_POST_CHARS // len(unit))
-    _, long = encoder_of(pipeline)(["short", text])
-    assert len(long.tokens) == len(text.replace(" ", ""))
-    assert max(map(len, np.split(long.tokens, long.cuts))) <= 62
-    stored = Embedding.from_bytes(long.to_bytes())
-    assert len(stored.vectors) == len(stored.cuts) + 1
-    assert all(np.array_equal(a, b) for a, b in zip(stored, long, strict=True))
+    _, long = encoder_of(pipeline)([Passage("short"), Passage(text, "en")])
+    windows = [window.replace("##", "") for window in long.tokens]  # the tokenizer spells words out
+    assert "".join(windows) == text.replace(" ", "").lower()
+    assert max(map(len, windows)) <= 62
+    stored = EMBED.decode(*EMBED.encode(long))
+    assert np.array_equal(stored.vectors, long.vectors)
+    assert stored[1:] == (long.tokens, "en", "cpu int8")
 
 
 @settings(derandomize=True, deadline=None)
@@ -163,11 +170,7 @@ def test_gpu_tests_need_only_torch_and_transformers():
 @pytest.fixture(scope="module")
 def default():
     pipeline = resolve_pipeline()
-    return (
-        pipeline,
-        encoder_of(pipeline),
-        TrainedHead(pipeline.paths[pipeline.definition.head.file]),
-    )
+    return pipeline, encoder_of(pipeline), load_heads(pipeline, pipeline.definition.head, "cpu")[0]
 
 
 VARIED = [f"{first} {second}" for first in TEXTS for second in ["", *TEXTS[::3]]]
@@ -175,7 +178,7 @@ VARIED = [f"{first} {second}" for first in TEXTS for second in ["", *TEXTS[::3]]
 
 def test_default_model_in_int8_and_half_precision_scores_as_in_float32(default):
     pipeline, encoder, head = default
-    spec, languages = pipeline.definition.encoder, [None] * len(VARIED)
+    spec = pipeline.definition.encoder
     folder = fetch(spec.model, pipeline.paths)
     tokenizer = load_tokenizer(folder)
     model = load_model(folder, adapter=pipeline.paths[spec.adapter])
@@ -184,12 +187,10 @@ def test_default_model_in_int8_and_half_precision_scores_as_in_float32(default):
 
     def torch_scores(count):
         pooled = engine([tokenizer.framed(ids) for ids in tokens[:count]])
-        return head(list(map(Embedding, pooled[:, None], tokens, strict=False)), languages[:count])[
-            0
-        ]
+        return head([Embedding(vectors) for vectors in pooled[:, None]])[0]
 
     expected = torch_scores(len(VARIED))
-    errors = np.abs(head(encoder(VARIED), languages)[0] - expected)
+    errors = np.abs(head(encoder([*map(Passage, VARIED)]))[0] - expected)
     assert errors.mean() < 0.01
     assert errors.max() < 0.1
     model.half()
@@ -206,5 +207,6 @@ def test_int8_vector_does_not_depend_on_its_neighbours(default):
 def test_default_model_finds_the_emotion_at_the_end_of_a_long_post(default):
     pipeline, encoder, head = default
     plain = "The meeting is on Tuesday. The agenda has four items. The room is upstairs. " * 20
-    _, levels = head(encoder([plain, plain + "I am absolutely furious about this!"]), ["en", "en"])
+    texts = plain, plain + "I am absolutely furious about this!"
+    _, levels = head(encoder([Passage(text, "en") for text in texts]))
     assert (levels[:, pipeline.definition.labels.index("anger")] > 0).tolist() == [False, True]

@@ -16,8 +16,9 @@ import torch
 
 from emoglot.classify.dense import dense
 from emoglot.embed.engines.torch_encoder import TorchEncoder
+from emoglot.embed.tokenizer import load_tokenizer
 from emoglot.errors import ModelError
-from emoglot.hub.checkpoints import load_model, load_tokenizer
+from emoglot.hub.checkpoints import load_model
 from emoglot.hub.devices import pick_device
 from tests.tiny import TEXTS, tiny_classifier
 

@@ -8,7 +8,8 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from emoglot import EmotionClassifier
-from emoglot.embed.encoder import INT8_FOLDER, exported
+from emoglot.embed.engines.ct2_encoder import INT8_FOLDER
+from emoglot.embed.stage import converted_encoder
 from emoglot.errors import ModelError
 from emoglot.resolve import resolve_pipeline
 from tests.tiny import LABELS, TEXTS, tiny_classifier, tiny_model
@@ -27,7 +28,9 @@ def own_scores(folder, texts):
 
 def runs_in_int8(folder):
     pipeline = resolve_pipeline(folder)
-    return (exported(pipeline, pipeline.definition.all_routes()[None]) / INT8_FOLDER).exists()
+    return (
+        converted_encoder(pipeline, pipeline.definition.all_routes()[None]) / INT8_FOLDER
+    ).exists()
 
 
 def edit_config(folder, **changes):

@@ -4,15 +4,13 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from emoglot.embed import encoder
-from emoglot.embed.encoder import Encoder
 from emoglot.errors import InputError, ModelError
-from emoglot.pipeline.definition import STAGES, Pipeline
-from emoglot.pipeline.embedding import Embedding
+from emoglot.pipeline.definition import STAGES, Pipeline, TranslatorSpec
 from emoglot.pipeline.isolation import Failure, isolate
-from emoglot.pipeline.translator_spec import TranslatorSpec
+from emoglot.pipeline.items import Passage
+from emoglot.pipeline.stage import Machine, by_route
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import load_classify, load_embed
+from emoglot.stages import CLASSIFY, fingerprint
 from tests.tiny import TEXTS, tiny_pipeline
 
 
@@ -22,7 +20,7 @@ def folder(tmp_path):
 
 
 def changed_stages(first, second):
-    return [stage for stage in STAGES if first.fingerprint(stage) != second.fingerprint(stage)]
+    return [stage for stage in STAGES if fingerprint(first, stage) != fingerprint(second, stage)]
 
 
 def edit(folder, **changes):
@@ -78,7 +76,7 @@ def test_broken_definition_is_explained(folder, changes, message):
 def test_missing_or_damaged_head_is_a_model_error(folder):
     (folder / "head.safetensors").write_bytes(b"cut short")
     with pytest.raises(ModelError, match="head of the pipeline tiny cannot be loaded"):
-        load_classify(resolve_pipeline(folder))
+        CLASSIFY.load(resolve_pipeline(folder), Machine())
     (folder / "head.safetensors").unlink()
     with pytest.raises(ModelError, match=r"head\.safetensors cannot be read"):
         resolve_pipeline(folder)
@@ -148,15 +146,18 @@ def test_isolate_blames_no_item_for_the_machine(error):
         isolate(fail, [1, 2])
 
 
-def test_languages_that_share_a_route_share_its_models(tmp_path, monkeypatch):
+def test_languages_that_share_a_route_share_its_models(tmp_path):
     pipeline = resolve_pipeline(tiny_pipeline(tmp_path))
     main = pipeline.definition.all_routes()[None]
     other = replace(main, encoder=replace(main.encoder, max_tokens=32))
     routes = {"de": other, "es": main, "fr": other}
-    routed = replace(pipeline, definition=replace(pipeline.definition, routes=routes))
     loaded = []
-    monkeypatch.setattr(encoder, "Encoder", lambda *a: loaded.append(a[1]) or Encoder(*a))
 
-    stored = load_embed(routed, "cpu")([("hello", code) for code in ("fr", "it", *routes)])
+    def load(route):
+        loaded.append(route)
+        return lambda passages: [(text, route.encoder.max_tokens) for text, _ in passages]
+
+    run = by_route(replace(pipeline.definition, routes=routes), load)
+    outputs = run([Passage(code, code) for code in ("fr", "it", *routes)])
     assert loaded == [main, other]
-    assert [Embedding.from_bytes(data).route for data in stored] == [3, 0, 1, 2, 3]
+    assert outputs == [("fr", 32), ("it", 64), ("de", 32), ("es", 64), ("fr", 32)]

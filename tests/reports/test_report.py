@@ -12,11 +12,11 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
-from emoglot.classify.facts import facts
 from emoglot.corpus import ReadOptions, Summary
 from emoglot.corpus.summary import Column
 from emoglot.datasets.labelled import LabelOptions, read_labelled
 from emoglot.exports import Layout, write_export
+from emoglot.facts import facts
 from emoglot.posts import Labelled, Post
 from emoglot.resolve import resolve_pipeline
 from emoglot.statistics import shares

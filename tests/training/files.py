@@ -1,7 +1,12 @@
 """Small labelled files that a tiny encoder can learn: each label has a word of its own."""
 
 import csv
+import json
 import random
+
+from click.testing import CliRunner
+
+from emoglot_cli.main import main
 
 WORDS = {"hope": "zzzz", "worry": "qqqq", "pride": "jjjj"}
 
@@ -35,3 +40,13 @@ def named_rows(count, seed=0, language="en"):
         {"text": f"{filler(rng)} {WORDS[label]} {WORDS[label]}", "label": label, "lang": language}
         for label in rng.choices(list(WORDS), k=count)
     ]
+
+
+def emoglot(*arguments, fails=False):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert bool(result.exit_code) == fails, result.output
+    return result.stderr if fails else result.stdout
+
+
+def scores(pipeline, *paths):
+    return json.loads(emoglot("evaluate", *paths, "--pipeline", pipeline, "--json"))

@@ -6,9 +6,10 @@ import torch
 from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 
+from emoglot.datasets.examples import OUTPUTS, as_row, from_code
 from emoglot.training.balance import BalancedSampler, balanced_bce, balanced_cross_entropy
-from emoglot.training.default.tuning import graded_loss
 from emoglot.training.probes import best_thresholds
+from emoglot.training.shipped.learning import known_loss
 from emoglot.training.xlm_emo import class_weights
 
 
@@ -54,9 +55,14 @@ def test_threshold_search_takes_the_best_that_is_nearest_to_zero():
     assert best_thresholds(logits, np.array([[1, 1], [0, 0], [0, 0]])).tolist() == [0.8, 0]
 
 
-def test_unknown_labels_and_intensities_teach_the_default_model_nothing():
-    logits = torch.zeros(2, 3, 3, requires_grad=True)
-    levels = torch.tensor([[2, 0, -1], [1, 0, -1]])
-    graded_loss(logits, levels, torch.tensor([True, False])).backward()
-    pushed = (-logits.grad.sign()).tolist()
-    assert pushed == [[[1, -1, 0], [1, 0, 0], [-1, 0, 0]], [[1, -1, 0], [0, 0, 0], [0, 0, 0]]]
+def test_what_a_source_does_not_mark_teaches_nothing():
+    logits = torch.zeros(1, 2, len(OUTPUTS), requires_grad=True)
+    sources = from_code("Ad-"), {"joy": 1, "fear": 0}
+    known_loss(logits, torch.tensor([list(map(as_row, sources))])).backward()
+    coded, other = (
+        {name: push for name, push in zip(OUTPUTS, own, strict=True) if push}
+        for own in (-logits.grad[0].sign()).tolist()
+    )
+    absent = "fear", "joy", "sadness", "surprise", "hope", "neutral", "positive"
+    assert coded == {"anger": 1, "negative": 1} | dict.fromkeys(absent, -1)  # disgust is at a half
+    assert other == {"joy": 1, "fear": -1}

@@ -1,16 +1,13 @@
 import functools
-import pkgutil
 
-import msgspec
 import pytest
 from msgspec.structs import replace
 
-from emoglot.hub import conversion
 from emoglot.languages.identifier import Identifier
-from emoglot.pipeline.definition import Pipeline
-from emoglot.pipeline.translator_spec import TranslatorSpec
+from emoglot.pipeline.definition import Pipeline, TranslatorSpec
+from emoglot.pipeline.stage import Machine
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import load_translate
+from emoglot.stages import EMBED, TRANSLATE
 from emoglot.translate.checks import Checker
 from tests.translate import tiny
 
@@ -25,24 +22,11 @@ def folder_of(tmp_path_factory):
 @pytest.fixture(scope="session")
 def check():
     """The checks with their real encoder, from the usual cache."""
-    return Checker(resolve_pipeline(), TranslatorSpec("any", "en"), Identifier(), "cpu", 1)
+    return Checker(TranslatorSpec("any", "en"), Identifier(), EMBED, Machine("cpu", 1))
 
 
 @pytest.fixture
-def quick_conversions(monkeypatch, tmp_path_factory):
-    """Run the real converters in this process, which has already spent seconds importing torch."""
-
-    def convert(converter, request, folder):
-        staging = tmp_path_factory.mktemp("staging")
-        pkgutil.resolve_name(converter)(staging, **msgspec.json.decode(request))
-        staging.rename(folder)
-
-    monkeypatch.setenv("EMOGLOT_CACHE", str(tmp_path_factory.getbasetemp() / "translator-cache"))
-    monkeypatch.setattr(conversion, "_convert", convert)
-
-
-@pytest.fixture
-def pipeline_of(folder_of, quick_conversions):
+def pipeline_of(folder_of, convert_here):
     """Return the default pipeline with a tiny translator and, unless asked for, no cosine check."""
 
     def make(family="nllb", target="en", known=("en", "de", "es", "zh"), **settings):
@@ -56,4 +40,6 @@ def pipeline_of(folder_of, quick_conversions):
 
 @pytest.fixture
 def stage_of(pipeline_of):
-    return lambda *args, **settings: load_translate(pipeline_of(*args, **settings), "cpu", 1)
+    return lambda *args, **settings: TRANSLATE.load(
+        pipeline_of(*args, **settings), Machine("cpu", 1)
+    )

@@ -10,8 +10,9 @@ import transformers
 from safetensors.torch import load_file, save_file
 
 from emoglot.errors import InputError, ModelError
-from emoglot.stages import Source
-from emoglot.translate.engines.requests import CAREFUL, GREEDY, Request, load_engine
+from emoglot.pipeline.items import Source
+from emoglot.translate.engines.choice import load_engine
+from emoglot.translate.engines.requests import CAREFUL, GREEDY, Request
 from emoglot.translate.engines.torch_translator import TorchTranslator, load_seq2seq
 from emoglot.translate.pinning import resolve_translator
 from emoglot.translate.vocabulary import Vocabulary
@@ -19,7 +20,7 @@ from tests.tiny import tiny_model
 from tests.translate import tiny
 
 pytestmark = [
-    pytest.mark.usefixtures("quick_conversions"),
+    pytest.mark.usefixtures("convert_here"),
     pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses"),
 ]
 every_family = pytest.mark.parametrize("family", tiny.FAMILIES)

@@ -4,11 +4,12 @@ import pytest
 from msgspec.structs import replace
 
 from emoglot.errors import ModelError
-from emoglot.pipeline.definition import Pipeline
-from emoglot.pipeline.translator_spec import TranslatorSpec
-from emoglot.stages import Prepared, Source, load_translate
+from emoglot.pipeline.definition import Pipeline, TranslatorSpec
+from emoglot.pipeline.items import Prepared, Source
+from emoglot.pipeline.stage import Machine
+from emoglot.stages import TRANSLATE
+from emoglot.translate.engines.choice import load_engine
 from emoglot.translate.engines.ct2_translator import CT2Translator
-from emoglot.translate.engines.requests import load_engine
 from emoglot.translate.translator import Outcome, Translator
 from emoglot.translate.vocabulary import Vocabulary
 from tests.translate import tiny
@@ -22,7 +23,7 @@ def test_post_is_translated_whole_with_its_marks(stage_of):
         "@bahn The train is late again! 😡 I have been waiting for ages. 45\n"
         "I am very angry today. #Bahn https://t.co/x1"
     )
-    assert stage_of()([Source(post)]) == [Prepared("ok", None, "de", translation)]
+    assert stage_of()([Source(post)]) == [Prepared("ok", None, "de", translation, None, "cpu int8")]
 
 
 def test_posts_in_the_target_language_or_without_words_are_left_alone(stage_of):
@@ -109,8 +110,8 @@ def test_translator_written_into_a_definition_is_checked(pipeline_of):
     pipeline = pipeline_of()
 
     def load(spec):
-        return load_translate(
-            Pipeline(replace(pipeline.definition, translator=spec), pipeline.paths)
+        return TRANSLATE.load(
+            Pipeline(replace(pipeline.definition, translator=spec), pipeline.paths), Machine()
         )
 
     with pytest.raises(ModelError, match='a "revision"'):

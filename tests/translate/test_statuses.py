@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from emoglot.languages.identifier import Identifier
+from emoglot.pipeline.items import Prepared, Source
 from emoglot.posts import MAX_POST_CHARS
-from emoglot.translate.stage import Prepare, Prepared, Source
+from emoglot.translate.statuses import Prepare
 
 TURKISH = "Bugün kimseyle konuşmak istemiyorum, çok üzgünüm"
 
@@ -59,8 +60,9 @@ def test_stage_loads_no_heavy_library(prepare):
     script = """
 import sys
 from emoglot.resolve import resolve_pipeline
-from emoglot.stages import load_translate
-load_translate(resolve_pipeline())
+from emoglot.pipeline.stage import Machine
+from emoglot.stages import TRANSLATE
+TRANSLATE.load(resolve_pipeline(), Machine())
 print(*{"torch", "transformers", "ctranslate2", "scipy", "py3langid"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

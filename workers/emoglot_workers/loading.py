@@ -1,27 +1,24 @@
 """A worker's loaded models, and the pipeline files that it fetches for them."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from msgspec.structs import astuple
 
 from emoglot import settings, stages
 from emoglot.errors import ModelError
-from emoglot.pipeline.definition import Definition, Pipeline, digest, hash_files
+from emoglot.hub.reference import digest
+from emoglot.pipeline.definition import Definition, Pipeline, hash_files
+from emoglot.pipeline.stage import Batch, Machine
 from emoglot_db import jobs, pipelines
 from emoglot_db.shards import Shard
 from emoglot_workers.database import engine, transact
 
-# From the rows that `outputs.pending` gives to those that `outputs.store` takes.
-Compute = Callable[[Sequence[tuple[Any, Any]]], Sequence[Sequence[Any]]]
-
 KEPT_MODELS = 2
-_loaded: dict[str, Callable[[Any], Any]] = {}
+_loaded: dict[str, Batch[Any, Any]] = {}
 
 
-def load(shard: Shard) -> Compute:
+def load(shard: Shard) -> Batch[Any, Any]:
     """Return the shard's stage as a function, loading its model unless it was used lately."""
     definition = transact(lambda db: pipelines.definition(db, shard.pipeline_id))
     if jobs.fingerprint(definition, shard.stage, shard.language) != shard.fingerprint:
@@ -29,25 +26,14 @@ def load(shard: Shard) -> Compute:
             f"The {shard.stage} worker runs another version of emoglot than the one that took "
             "this job. Give every part the same version and submit the job again."
         )
-    key = definition.fingerprint(shard.stage)
+    key = stages.fingerprint(definition, shard.stage)
     if (function := _loaded.pop(key, None)) is None:
         if len(_loaded) == KEPT_MODELS:
             del _loaded[next(iter(_loaded))]
-        loader = getattr(stages, f"load_{shard.stage}")
-        function = loader(_fetch(definition), settings.device(), settings.worker_threads())
-    _loaded[key] = stage = function
-
-    if shard.stage == "embed":
-        return lambda rows: [(embedding,) for embedding in stage(rows)]
-    if shard.stage == "classify":
-        return lambda rows: [astuple(scored) for scored in stage(rows)]
-    given = shard.language
-
-    def translate(rows: Sequence[tuple[Any, Any]]) -> list[tuple[Any, ...]]:
-        sources = [stages.Source(text, given or hint, given is not None) for text, hint in rows]
-        return [astuple(prepared) for prepared in stage(sources)]
-
-    return translate
+        machine = Machine(settings.device(), settings.worker_threads())
+        function = stages.BY_NAME[shard.stage].load(_fetch(definition), machine)
+    _loaded[key] = function
+    return function
 
 
 def _fetch(definition: Definition) -> Pipeline:

@@ -8,12 +8,12 @@ lazy from flower.options import options
 
 from emoglot import settings
 from emoglot.hub.devices import pick_device, usable_cores
-from emoglot.pipeline.definition import Stage
+from emoglot.pipeline.definition import StageName
 from emoglot_workers import presence
 from emoglot_workers.app import HOUSEKEEPING, app
 
 
-def run_pool(stage: Stage, device: str, processes: int | None, threads: int | None) -> None:
+def run_pool(stage: StageName, device: str, processes: int | None, threads: int | None) -> None:
     device = pick_device(device)
     cores = usable_cores()
     if processes is None:

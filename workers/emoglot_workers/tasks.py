@@ -6,14 +6,14 @@ from typing import Any
 from celery import Task
 from celery.signals import task_failure
 
-from emoglot.pipeline.definition import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import deaths, reclaim, schedules
 from emoglot_workers.app import HOUSEKEEPING, app
 from emoglot_workers.database import attempt, engine, transact
 lazy from emoglot_workers.work import work
 
 
-def _define(stage: Stage) -> None:
+def _define(stage: StageName) -> None:
     @app.task(name=f"emoglot.{stage}", bind=True)
     def run_stage(task: Task[..., str], *, job: int, shard: int) -> str:
 

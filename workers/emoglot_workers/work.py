@@ -12,7 +12,7 @@ from uuid import UUID
 from sqlalchemy import Connection
 
 from emoglot.errors import EmoglotError
-from emoglot.pipeline.definition import Stage
+from emoglot.pipeline.definition import StageName
 from emoglot.pipeline.isolation import Failure, isolate
 from emoglot_db import deaths, jobs, outputs, shards
 from emoglot_db.engine import DatabaseError, describe, is_outage
@@ -23,7 +23,7 @@ from emoglot_workers.database import attempt, transact
 log = logging.getLogger(__name__)
 
 
-def work(stage: Stage, job_id: int, shard_id: int, worker: str) -> str | None:
+def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | None:
     """Return a line for Flower if the shard advanced. Never raise: a message could quote a post."""
     try:
         shard = transact(lambda db: shards.find(db, shard_id, stage))

@@ -12,10 +12,10 @@ from emoglot_cli.commands.label_options import label_options
 from emoglot_cli.commands.options import read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
 lazy from emoglot import EmotionClassifier
-lazy from emoglot.classify.facts import quality_path
 lazy from emoglot.datasets.labelled import LabelOptions, read_labelled
 lazy from emoglot.evaluation import run
 lazy from emoglot.evaluation.markdown import render
+lazy from emoglot.facts import quality_path
 lazy from emoglot.resolve import resolve_pipeline
 
 

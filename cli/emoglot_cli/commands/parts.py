@@ -8,7 +8,7 @@ lazy import uvicorn
 
 from emoglot import settings
 from emoglot.errors import ServiceError
-from emoglot.pipeline.definition import STAGES, Stage
+from emoglot.pipeline.definition import STAGES, StageName
 lazy from emoglot_api.app import create_app
 lazy from emoglot_cli.stack.access import using
 lazy from emoglot_db import heartbeats
@@ -34,7 +34,7 @@ def _require_servers() -> None:
 @click.option(
     "--threads", type=click.IntRange(1), help="A process's. By default they fill the cores."
 )
-def worker(stage: Stage, device: str, processes: int | None, threads: int | None) -> None:
+def worker(stage: StageName, device: str, processes: int | None, threads: int | None) -> None:
     """Run one stage's worker pool.
 
     \b

@@ -14,7 +14,7 @@ from emoglot_cli.commands.options import read_options
 lazy from emoglot.datasets.labelled import Dataset, LabelOptions, read_labelled
 lazy from emoglot.evaluation.markdown import counted
 lazy from emoglot.languages.codes import require_language
-lazy from emoglot.training.default.recipe import train_default
+lazy from emoglot.training.shipped.train import train_default
 lazy from emoglot.training.ubd import train_ubd
 lazy from emoglot.training.xlm_emo import train_xlm_emo
 
@@ -32,8 +32,14 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "blocks": (_COUNT, "How many of the last blocks to fine-tune."),
     "steps": (click.IntRange(min=0), "Steps of fine-tuning; 0 keeps the encoder frozen."),
     "epochs": (_COUNT, "Epochs of fine-tuning."),
-    "accurate_encoder": (str, "The larger encoder of the pipeline accurate."),
-    "variants": (bool, "Also make the pipelines fast and accurate."),
+    "accurate_encoder": (str, "The encoder of the teacher, which becomes the pipeline accurate."),
+    "variants": (bool, "Also make the pipeline fast."),
+    "teacher": (str, "A pipeline for the students to learn from, instead of a new teacher."),
+    "teacher_only": (bool, "Make the pipeline accurate, and no student."),
+    "length": (
+        click.FloatRange(min=0, min_open=True),
+        "Train for this many times the usual steps.",
+    ),
     "without": (str, "A language to leave out of training and tuning. May be repeated."),
     "batch_size": (_COUNT, "Posts in a step of fine-tuning."),
     "learning_rate": (click.FloatRange(min=0, min_open=True), "The peak rate of fine-tuning."),

@@ -15,6 +15,7 @@ from emoglot.pipeline.batches import by_length, in_input_order, padded
 # Small enough for a batch's states to stay in a core's cache.
 BUDGET_TOKENS = 384
 _PAD_STEP = 4
+INT8_FOLDER = "int8"  # of a converted encoder's folder
 
 Floats = NDArray[np.float32]
 
@@ -28,6 +29,8 @@ _POOLINGS: dict[str, Callable[[Floats], Floats]] = {
 
 
 class CT2Encoder:
+    precision = "cpu int8"
+
     def __init__(self, folder: Path, pooling: str, max_tokens: int, cores: int) -> None:
         ctranslate2.set_log_level(logging.ERROR)
         self._encoder = ctranslate2.Encoder(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from emoglot.embed.tokenizer import Frame, Ids
 from emoglot.errors import ModelError
 from emoglot.hub.architectures import FAMILIES
+from emoglot.hub.checkpoints import precision_of
 from emoglot.pipeline.batches import by_length, in_input_order, padded
 
 CPU_BUDGET_TOKENS = 1024
@@ -26,6 +27,10 @@ class TorchEncoder:
         self._pad = model.config.model_type in FAMILIES
         if getattr(model.config, "pad_token_id", None) is None:
             model.config.pad_token_id = -1  # decoders refuse a batch without one
+
+    @property
+    def precision(self) -> str:
+        return precision_of(self.model)
 
     def __call__(self, windows: Sequence[Ids]) -> NDArray[np.float32]:
         """Return one vector a window, in input order."""

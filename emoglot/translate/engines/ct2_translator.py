@@ -17,6 +17,8 @@ _PAD_STEP = 32
 
 
 class CT2Translator:
+    precision = "cpu int8"
+
     def __init__(self, folder: Path, max_positions: int, cores: int) -> None:
         ctranslate2.set_log_level(logging.ERROR)
         self._translator = ctranslate2.Translator(

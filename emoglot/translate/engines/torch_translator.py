@@ -9,28 +9,17 @@ import transformers
 from torch.nn.utils.rnn import pad_sequence
 
 from emoglot.errors import ModelError
+from emoglot.hub.checkpoints import load_checkpoint, precision_of
 from emoglot.pipeline.batches import by_length
 from emoglot.translate.engines.requests import Request, Search
 
 BUDGET_TOKENS = 16_384
-# No code from the model's folder, no pickled objects, and no kernel that its config.json names.
-_SAFELY: dict[str, Any] = {
-    "trust_remote_code": False,
-    "weights_only": True,
-    "attn_implementation": None,
-}
 
 
 def load_seq2seq(folder: Path, dtype: torch.dtype) -> Any:
     """Load a checkpoint without its own habits of generation, such as beams or a forced end."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-        folder, dtype=dtype, output_loading_info=True, **_SAFELY
-    )
-    # transformers fills a missing layer with random numbers. Marian's positions are computed.
-    if missing := sorted(key for key in report["missing_keys"] if "embed_positions" not in key):
-        raise ModelError(f"The translator has no weights for {', '.join(missing[:3])}.")
+    # Marian's positions are computed, not stored.
+    model = load_checkpoint(transformers.AutoModelForSeq2SeqLM, folder, dtype, "embed_positions")
     config, start = model.config, model.generation_config.decoder_start_token_id
     model.generation_config = transformers.GenerationConfig(
         decoder_start_token_id=config.pad_token_id if start is None else start,
@@ -41,7 +30,7 @@ def load_seq2seq(folder: Path, dtype: torch.dtype) -> Any:
     return model.requires_grad_(False)
 
 
-def precision(folder: Path, device: str) -> torch.dtype:
+def best_dtype(folder: Path, device: str) -> torch.dtype:
     if device == "cpu":
         return torch.float32
     config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -54,8 +43,12 @@ def precision(folder: Path, device: str) -> torch.dtype:
 
 class TorchTranslator:
     def __init__(self, folder: Path, device: str) -> None:
-        self.model = load_seq2seq(folder, precision(folder, device)).to(device)
+        self.model = load_seq2seq(folder, best_dtype(folder, device)).to(device)
         self.budget_tokens = BUDGET_TOKENS
+
+    @property
+    def precision(self) -> str:
+        return precision_of(self.model)
 
     def __call__(self, requests: Sequence[Request], search: Search) -> list[list[int]]:
         lengths = [len(request.source) for request in requests]

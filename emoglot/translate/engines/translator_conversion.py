@@ -6,7 +6,7 @@ import torch
 from ctranslate2.converters import transformers as loaders
 from ctranslate2.specs.model_spec import visit_spec
 
-from emoglot.embed.engines.encoder_conversion import quantise
+from emoglot.hub.int8 import quantise
 from emoglot.translate.engines.torch_translator import load_seq2seq
 
 

@@ -45,5 +45,5 @@ def _wrap(stage, load):
 if "--billiard-fork" in sys.orig_argv:
     from emoglot import stages
 
-    for name in "translate", "embed", "classify":
-        setattr(stages, f"load_{name}", _wrap(name, getattr(stages, f"load_{name}")))
+    for name, stage in stages.BY_NAME.items():
+        stage.load = _wrap(name, stage.load)

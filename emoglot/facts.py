@@ -5,10 +5,11 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
-lazy from safetensors import SafetensorError, safe_open
 
 from emoglot.errors import ModelError
 from emoglot.pipeline.definition import ClassifierHeadSpec, Pipeline, TrainedHeadSpec
+from emoglot.stages import fingerprint
+lazy from emoglot.classify.trained_head import read_head
 
 ANY_LANGUAGE = "*"
 
@@ -48,26 +49,22 @@ def _thresholds(
         sigmoid = head.activation == "sigmoid"
         return {ANY_LANGUAGE: dict.fromkeys(labels, head.threshold) if sigmoid else None}
 
-    try:
-        with safe_open(pipeline.paths[head.file], "numpy") as file:
-            settings = msgspec.json.decode(file.get_tensor("settings").tobytes())
-            if settings["activation"] == "softmax":
-                return {ANY_LANGUAGE: None}
-            rows = file.get_tensor("thresholds").tolist()
-        return {
-            language: {label: round(value, 4) for label, value in zip(labels, row, strict=True)}
-            for language, row in zip([ANY_LANGUAGE, *settings["languages"]], rows, strict=True)
-        }
-    except (SafetensorError, ValueError, msgspec.DecodeError) as error:
-        raise ModelError(f"{pipeline.paths[head.file]} is not a trained head: {error}") from None
+    parts, settings = read_head(pipeline.paths[head.file])
+    if settings.activation == "softmax":
+        return {ANY_LANGUAGE: None}
+    rows = parts[""]["thresholds"].tolist()
+    return {
+        language: {label: round(value, 4) for label, value in zip(labels, row, strict=True)}
+        for language, row in zip([ANY_LANGUAGE, *settings.languages], rows, strict=True)
+    }
 
 
 def _quality(pipeline: Pipeline) -> Quality | None:
-    """A measurement counts only for the very pipeline that was measured."""
+    """Return the recorded quality, unless the pipeline has changed since it was measured."""
     if (path := quality_path(pipeline)) is None or not path.exists():
         return None
     try:
         quality = msgspec.json.decode(path.read_bytes(), type=Quality)
     except msgspec.DecodeError as error:
         raise ModelError(f"{path} is damaged: {error}. Remove it.") from None
-    return quality if quality.fingerprint == pipeline.definition.fingerprint("classify") else None
+    return quality if quality.fingerprint == fingerprint(pipeline.definition) else None

@@ -2,8 +2,9 @@ import pytest
 import torch
 
 from emoglot.errors import InputError
-from emoglot.training import loop
-from emoglot.training.loop import RateSchedule, fit
+from emoglot.training import trainer
+from emoglot.training.recipes import Tuning
+from emoglot.training.trainer import fit
 
 
 def run(checkpoint, stop_at=None, scores=None, scale=1.0):
@@ -18,22 +19,15 @@ def run(checkpoint, stop_at=None, scores=None, scale=1.0):
         seen[step] = model[1].weight.tolist()
         return scale * (model(torch.ones(8, 4)) - step).square().mean()
 
-    fit(
-        model,
-        torch.optim.AdamW(model.parameters(), lr=0.1),
-        loss,
-        RateSchedule(12, warmup_steps=3),
-        checkpoint,
-        seed=1,
-        evaluate=scores and (lambda: scores[max(seen) // 4]),
-        evaluate_every=4,
-    )
+    tuning = Tuning(12, 0.1, warmup_steps=3, evaluate_every=4)
+    evaluate = scores and (lambda: scores[max(seen) // 4])
+    fit(model, loss, tuning, checkpoint, seed=1, evaluate=evaluate)
     return model[1].weight.tolist(), seen
 
 
 @pytest.mark.parametrize("scores", [None, [0.9, 0.1, 0.2]])
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(tmp_path, monkeypatch, scores):
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "broken.pt", stop_at=7, scores=scores)
     resumed, seen = run(tmp_path / "broken.pt", scores=scores)
@@ -53,7 +47,7 @@ def test_a_loss_that_is_not_a_number_stops_the_run(tmp_path):
 
 
 def test_schedules():
-    linear = RateSchedule(8, warmup_steps=2, hold_steps=2)
+    linear = Tuning(8, 1, warmup_steps=2, hold_steps=2)
     assert [linear.factor(step) for step in range(8)] == [0.5, 1, 1, 1, 1, 0.75, 0.5, 0.25]
-    cosine = RateSchedule(100, shape="cosine", floor=0.01)
+    cosine = Tuning(100, 1, shape="cosine", floor=0.01)
     assert [cosine.factor(step) for step in (0, 50, 100)] == pytest.approx([1, 0.505, 0.01])

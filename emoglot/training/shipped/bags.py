@@ -1,6 +1,6 @@
-"""Fit one language's bag of n-grams."""
+"""Fit each language's bag of n-grams."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,24 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from emoglot.classify.bag import Bag, hash_ngrams, tf_idf
+from emoglot.datasets.examples import Example, levels_of
+from emoglot.embed.tokenizer import Tokenizer
+from emoglot.text.preprocessing import preprocess
+from emoglot.training.shipped.coverage import BAGS
 
 _MAX_NGRAMS = 40_000
 _PRIOR_TEXTS = 4
+
+
+def fit_bags(corpora: Mapping[str, Sequence[Example]], tokenizer: Tokenizer) -> dict[str, Bag]:
+    """Fit a bag for each language of BAGS that BRIGHTER has, with its plain sentences as well."""
+    bags = {}
+    for language, sources in BAGS.items():
+        if own := [example for example in corpora["brighter"] if example.language in sources]:
+            own += [example for example in corpora["plain"] if example.language == language]
+            rows = tokenizer([preprocess(example.text, "posts") for example in own])
+            bags[language] = fit_bag([tokenizer.spell(row) for row in rows], levels_of(own))
+    return bags
 
 
 def fit_bag(texts: Sequence[str], levels: NDArray[np.int64]) -> Bag:

@@ -1,0 +1,97 @@
+"""The embed stage: each route's encoder, on the engine that suits the device."""
+
+import os
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+lazy import numpy as np
+lazy import torch
+
+from emoglot.pipeline.definition import ClassifierHeadSpec, Definition, EncoderSpec, Pipeline, Route
+from emoglot.pipeline.items import Embedding, Passage
+from emoglot.pipeline.stage import SELF_TEST_POST, Batch, Machine, Stage, by_route
+lazy from emoglot.embed.encoder import Encoder, EncoderEngine
+lazy from emoglot.embed.engines.ct2_encoder import INT8_FOLDER, CT2Encoder
+lazy from emoglot.embed.engines.torch_encoder import TorchEncoder
+lazy from emoglot.embed.tokenizer import Tokenizer, load_tokenizer
+lazy from emoglot.hub.checkpoints import load_model
+lazy from emoglot.hub.conversion import converted
+lazy from emoglot.hub.devices import pick_device, usable_cores
+lazy from emoglot.hub.download import fetch
+
+_CONVERSION_VERSION = 4
+
+
+class Embed(Stage[Passage, Embedding]):
+    name, model, version = "embed", "encoder", 2
+    columns = "vectors bytea, tokens text[], language text, precision text"
+
+    def encode(self, output: Embedding) -> Sequence[object]:
+        return output.vectors.tobytes(), *output[1:]
+
+    def decode(self, vectors: bytes, tokens: list[str], *rest: str | None) -> Embedding:
+        return Embedding(np.frombuffer(vectors, np.float16).reshape(len(tokens), -1), tokens, *rest)
+
+    def _shaped_by(self, definition: Definition) -> object:
+        # Files count by their contents, so a renamed or copied pipeline keeps its results.
+        def identity(spec: EncoderSpec) -> object:
+            return msgspec.structs.asdict(spec) | {
+                "model": spec.model.identity(definition.files),
+                "adapter": spec.adapter and definition.files[spec.adapter],
+            }
+
+        return [[code, identity(route.encoder)] for code, route in definition.all_routes().items()]
+
+    def _load(self, pipeline: Pipeline, machine: Machine) -> Batch[Passage, Embedding]:
+        device, cores = pick_device(machine.device), usable_cores(machine.threads)
+        if machine.threads is not None:
+            os.environ.setdefault("RAYON_NUM_THREADS", str(cores))  # the tokenizer's threads
+        return by_route(pipeline.definition, lambda r: load_encoder(pipeline, r, device, cores))
+
+
+def load_encoder(
+    pipeline: Pipeline, route: Route, device: str, cores: int, *, int8: bool = True
+) -> Encoder:
+    spec = route.encoder
+    adapters = [None, spec.adapter] if spec.with_frozen else [spec.adapter]
+    may_convert = int8 and device == "cpu" and spec.pooling != "logits"
+    # Converting comes first, so that this process is still small while the converter's runs.
+    folders = [converted_encoder(pipeline, route, a) if may_convert else None for a in adapters]
+    tokenizer = Tokenizer.load(folders[0]) if folders[0] else None
+    tokenizer = tokenizer or load_tokenizer(fetch(spec.model, pipeline.paths, weights=False))
+
+    def engine(adapter: str | None, folder: Path | None) -> EncoderEngine:
+        if folder and (folder / INT8_FOLDER).is_dir():
+            return CT2Encoder(folder / INT8_FOLDER, spec.pooling, spec.max_tokens, cores)
+        torch.set_num_threads(cores)
+        model = load_model(
+            fetch(spec.model, pipeline.paths),
+            classifier=spec.pooling == "logits",
+            pooler=spec.pooling == "pooler",
+            adapter=pipeline.paths[adapter] if adapter else None,
+        )
+        return TorchEncoder(model, tokenizer.frame, spec.pooling, device)
+
+    engines = list(map(engine, adapters, folders, strict=True))
+    encoder = Encoder(tokenizer, engines, spec.max_tokens, spec.preprocessing)
+    encoder([Passage(SELF_TEST_POST)])
+    return encoder
+
+
+def converted_encoder(pipeline: Pipeline, route: Route, adapter: str | None = None) -> Path:
+    """Return the folder that `convert_encoder` fills for this encoder, from the cache."""
+    spec, files = route.encoder, pipeline.definition.files
+    options = {"pooling": spec.pooling, "classifier": isinstance(route.head, ClassifierHeadSpec)}
+    versions = [_CONVERSION_VERSION, version("ctranslate2"), version("transformers")]
+    return converted(
+        "emoglot.embed.engines.encoder_conversion:convert_encoder",
+        [versions, spec.model.identity(files), adapter and files[adapter], options],
+        lambda: {
+            "source": fetch(spec.model, pipeline.paths),
+            "adapter": adapter and pipeline.paths[adapter],
+            "max_tokens": spec.max_tokens,
+            **options,
+        },
+    )

@@ -1,0 +1,82 @@
+"""Styled letters, stretched words and run-on hashtags, put back into ordinary spelling."""
+
+import itertools
+import math
+import re
+import unicodedata
+from functools import cache
+
+lazy import wordfreq
+
+# Unicode's compatibility forms cover bold, italic and fullwidth letters, but not small capitals.
+_SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdefghijklmnopqrstuvwyz")
+_SURELY_SMALL_CAPITAL = re.compile("[ᴀʙᴄᴅᴇꜰɢʜᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ]")
+_WORD = re.compile(r"[^\W\d_]+")
+_RUN = re.compile(r"(?!III\b|XXX[IV]*\b)([^\W\d_])\1{2,}")  # but not in a Roman numeral
+_MAX_RUNS = 4
+_MAX_TAG_CHARS, _MAX_WORD_CHARS = 40, 20
+# The word lists that are consulted, each with a head start: hashtags are often in English.
+_LANGUAGES = {"en": 2.0, "es": 1.0, "pt": 0.5, "fr": 0, "de": 0, "it": 0, "id": 0, "tr": 0, "ru": 0}
+# Without a price for each word, a name would be cut into short words.
+_WORD_COST, _MIN_MEAN_CHARS = 4.5, 3
+_UNKNOWN_COST = 99.0
+_SHORT_WORD_CENTIBELS = 370  # rarer words of one or two letters are initials and abbreviations
+
+
+def plain_letters(text: str) -> str:
+    """Return the text with bold, italic, fullwidth and small-capital letters as plain ones."""
+    text = unicodedata.normalize("NFKC", text)
+    return text.translate(_SMALL_CAPITALS) if _SURELY_SMALL_CAPITAL.search(text) else text
+
+
+def unstretched(text: str) -> str:
+    """Shorten each run of a letter to one or two, whichever gives the commoner word."""
+    return _WORD.sub(lambda word: _shortened(word[0]), text) if _RUN.search(text) else text
+
+
+def spaced(tag: str) -> str:
+    """Cut a run-on hashtag, such as "sohappy", into words, if one language's words make it up."""
+    if not tag.isalpha() or len(tag) > _MAX_TAG_CHARS or _cost(tag) < _UNKNOWN_COST:
+        return tag
+    _, words = min(_likeliest_words(tag.lower(), language) for language in _LANGUAGES)
+    return " ".join(words) if 0 < len(words) <= max(2, len(tag) / _MIN_MEAN_CHARS) else tag
+
+
+def _shortened(word: str) -> str:
+    parts = _RUN.split(word)  # each run's letter is at an odd index
+    # A word of one letter, such as "kkkk" or "wwww", is laughter.
+    if not 0 < len(parts) // 2 <= _MAX_RUNS or len(set(word.lower())) == 1:
+        return word
+    choices = [(part, part * 2) if n % 2 else (part,) for n, part in enumerate(parts)]
+    # German and Russian have a few words with three equal letters in a row.
+    return min([*map("".join, itertools.product(*choices)), word], key=_cost)
+
+
+def _likeliest_words(text: str, language: str) -> tuple[float, list[str]]:
+    costs = _costs(language)
+    best: dict[int, tuple[float, list[str]]] = {0: (0, [])}  # by how much of the text is used
+    for end in range(1, len(text) + 1):
+        options = [
+            (best[start][0] + costs[word] + _WORD_COST, [*best[start][1], word])
+            for start in range(max(0, end - _MAX_WORD_CHARS), end)
+            if start in best and (word := text[start:end]) in costs
+        ]
+        if options:
+            best[end] = min(options)
+    return best.get(len(text), (math.inf, []))
+
+
+def _cost(word: str) -> float:
+    return min(_costs(language).get(word.lower(), _UNKNOWN_COST) for language in _LANGUAGES)
+
+
+@cache
+def _costs(language: str) -> dict[str, float]:
+    """Return the negative logarithm of each word's frequency, less the language's head start."""
+    bands = wordfreq.get_frequency_list(language, "small")  # each a centibel rarer than the last
+    return {
+        word: centibels * math.log(10) / 100 - _LANGUAGES[language]
+        for centibels, words in enumerate(bands)
+        for word in words
+        if len(word) > 2 or centibels < _SHORT_WORD_CENTIBELS
+    }
