@@ -1,16 +1,17 @@
-"""Connections, and the few ways in which this package talks through them."""
+"""Connecting to Postgres, and running transactions and statements."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import psycopg
 import sqlalchemy as sa
 
 from emoglot.errors import ServiceError
 
-# No transaction of ours waits long for its client, so the tick ends one that does.
+# The name of our sessions in Postgres. The tick ends those that stall inside a transaction.
 APPLICATION = "emoglot"
 DatabaseError = (sa.exc.DBAPIError, psycopg.Error)
 Row = sa.Row[*tuple[Any, ...]]
@@ -25,7 +26,14 @@ class Lock(IntEnum):
     FILES = 0x656D6F04
 
 
-def make_engine(url: str, pool_size: int = 5) -> sa.Engine:
+class Patience(NamedTuple):
+    """How long `transact` waits for Postgres to come back, and what it calls meanwhile."""
+
+    seconds: float = 0
+    on_outage: Callable[[Exception], object] | None = None
+
+
+def make_engine(url: str, pool_size: int = 5, patience: Patience | None = None) -> sa.Engine:
     """Return an engine for a `postgresql://` URL. It connects on first use."""
     try:
         parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
@@ -39,6 +47,7 @@ def make_engine(url: str, pool_size: int = 5) -> sa.Engine:
         pool_size=pool_size,
         max_overflow=2 * pool_size,
         hide_parameters=True,
+        execution_options={"patience": patience or Patience()},
         connect_args={
             "application_name": APPLICATION,
             "client_encoding": "utf8",
@@ -49,12 +58,33 @@ def make_engine(url: str, pool_size: int = 5) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: psycopg.Connection[Any], _: object) -> None:
-        # Tables grow a thousandfold between two ANALYZEs, and every query here is meant to
-        # follow an index whatever the statistics say.
+        # A table can grow a thousandfold before Postgres next analyses it. With those stale
+        # statistics the planner would scan it whole, though our queries are written for indexes.
         connection.execute("SET enable_seqscan = off; SET jit = off; SET timezone = 'UTC'")
         connection.commit()
 
     return engine
+
+
+def transact[T](engine: sa.Engine, action: Callable[[sa.Connection], T]) -> T:
+    """Run one transaction, and run it again after an outage while the engine's patience lasts.
+
+    The action must be safe to repeat, since a lost connection can hide a successful commit.
+    """
+    patience: Patience = engine.get_execution_options()["patience"]
+    deadline, pause_seconds = None, 0.05
+    while True:
+        try:
+            with engine.begin() as db:
+                return action(db)
+        except DatabaseError as error:
+            deadline = deadline or time.monotonic() + patience.seconds
+            if not is_outage(error) or time.monotonic() >= deadline:
+                raise
+            if patience.on_outage:
+                patience.on_outage(error)
+        time.sleep(pause_seconds)
+        pause_seconds = min(1.2 * pause_seconds, 2)
 
 
 _statement = cache(sa.text)
@@ -91,7 +121,7 @@ def lock(db: sa.Connection, kind: Lock) -> None:
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether waiting may help. It does not for a full disk."""
+    """Whether the error may pass by itself, as when Postgres restarts. A full disk does not."""
     cause = getattr(error, "orig", error)
     if isinstance(cause, psycopg.errors.DiskFull):
         return False

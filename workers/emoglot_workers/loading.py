@@ -11,8 +11,9 @@ from emoglot.hub.reference import digest
 from emoglot.pipeline.definition import Definition, Pipeline, hash_files
 from emoglot.pipeline.stage import Batch, Machine
 from emoglot_db import jobs, pipelines
+from emoglot_db.engine import transact
 from emoglot_db.shards import Shard
-from emoglot_workers.database import engine, transact
+from emoglot_workers.database import engine
 
 KEPT_MODELS = 2
 _loaded: dict[str, Batch[Any, Any]] = {}
@@ -20,7 +21,7 @@ _loaded: dict[str, Batch[Any, Any]] = {}
 
 def load(shard: Shard) -> Batch[Any, Any]:
     """Return the shard's stage as a function, loading its model unless it was used lately."""
-    definition = transact(lambda db: pipelines.definition(db, shard.pipeline_id))
+    definition = transact(engine(), lambda db: pipelines.definition(db, shard.pipeline_id))
     if jobs.fingerprint(definition, shard.stage, shard.language) != shard.fingerprint:
         raise ModelError(
             f"The {shard.stage} worker runs another version of emoglot than the one that took "

@@ -8,8 +8,9 @@ from celery.signals import task_failure
 
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import deaths, reclaim, schedules
+from emoglot_db.engine import transact
 from emoglot_workers.app import HOUSEKEEPING, app
-from emoglot_workers.database import attempt, engine, transact
+from emoglot_workers.database import attempt, engine
 lazy from emoglot_workers.work import work
 
 
@@ -28,7 +29,7 @@ for _stage in STAGES:
 
 @app.task(name=f"emoglot.{HOUSEKEEPING}")
 def housekeeping() -> None:
-    while transact(schedules.run_one_due):
+    while transact(engine(), schedules.run_one_due):
         pass
     reclaim.purge(engine(), seconds=5)
 

@@ -15,10 +15,10 @@ from emoglot.errors import EmoglotError
 from emoglot.pipeline.definition import StageName
 from emoglot.pipeline.isolation import Failure, isolate
 from emoglot_db import deaths, jobs, outputs, shards
-from emoglot_db.engine import DatabaseError, describe, is_outage
+from emoglot_db.engine import DatabaseError, describe, is_outage, transact
 from emoglot_db.shards import LeaseLostError, Shard
 from emoglot_workers import loading
-from emoglot_workers.database import attempt, transact
+from emoglot_workers.database import attempt, engine
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | None:
     """Return a line for Flower if the shard advanced. Never raise: a message could quote a post."""
     try:
-        shard = transact(lambda db: shards.find(db, shard_id, stage))
+        shard = transact(engine(), lambda db: shards.find(db, shard_id, stage))
         return None if shard is None else _advance(shard, worker)
     except LeaseLostError:
         log.warning("Shard %d of job %d was taken back", shard_id, job_id)
@@ -49,10 +49,10 @@ def _cause(error: Exception) -> str:
 
 
 def _advance(shard: Shard, worker: str) -> str | None:
-    inputs, failures = transact(lambda db: outputs.pending(db, shard))
+    inputs, failures = transact(engine(), lambda db: outputs.pending(db, shard))
     # Loading comes before the claim, so that a broken worker uses up no post's attempts.
     compute = loading.load(shard) if inputs else None
-    if (token := transact(lambda db: shards.claim(db, shard, worker))) is None:
+    if (token := transact(engine(), lambda db: shards.claim(db, shard, worker))) is None:
         return None
     with _renewing(shard, token):
         started = time.monotonic()
@@ -72,7 +72,7 @@ def _advance(shard: Shard, worker: str) -> str | None:
             statuses = outputs.count_statuses(db, shard) if last else Counter()
             shards.advance(db, shard, token, seconds, statuses)
 
-        transact(commit)
+        transact(engine(), commit)
     return f"{shard.stop - shard.start} posts, {len(computed)} computed, {len(failures)} failed"
 
 

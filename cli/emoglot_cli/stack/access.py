@@ -13,7 +13,7 @@ from emoglot import settings
 from emoglot.errors import ServiceError
 from emoglot_cli.stack import locks, servers
 from emoglot_cli.stack.home import Home
-lazy from emoglot_db.engine import DatabaseError, describe, is_outage, make_engine
+lazy from emoglot_db.engine import DatabaseError, Patience, describe, make_engine, transact
 lazy from emoglot_migrations import is_current, upgrade
 
 OUTAGE_SECONDS = 120
@@ -29,17 +29,7 @@ class Stack:
             _ensure_supervisor(self.home)
 
     def transact[T](self, action: Callable[[Connection], T]) -> T:
-        """Run a transaction, waiting out a restart of Postgres."""
-        deadline = time.monotonic() + OUTAGE_SECONDS
-        while True:
-            self.keep_running()
-            try:
-                with self.engine.begin() as db:
-                    return action(db)
-            except DatabaseError as error:
-                if not is_outage(error) or time.monotonic() > deadline:
-                    raise
-            time.sleep(0.1)
+        return transact(self.engine, action)
 
 
 @contextmanager
@@ -53,7 +43,8 @@ def using(
             exits.enter_context(_local(home, pools))
             url = home.database_url
 
-        stack = Stack(make_engine(url), home)
+        patience = Patience(OUTAGE_SECONDS, lambda _: stack.keep_running())
+        stack: Stack = Stack(make_engine(url, patience=patience), home)
         exits.callback(stack.engine.dispose)
         try:
             if home:
