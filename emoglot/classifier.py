@@ -119,7 +119,8 @@ class EmotionClassifier:
 
     def _compute(self, sources: Sequence[Source]) -> list[Labelled]:
         rows, readable = [], []
-        for source, prepared in zip(sources, isolate(self._translate, sources), strict=True):
+        outcomes = isolate(self._translate, sources, stages.TRANSLATE.probe)
+        for source, prepared in zip(sources, outcomes, strict=True):
             if isinstance(prepared, Failure):
                 rows.append(Labelled(_NO_POST, "failed", prepared.note))
                 continue
@@ -131,7 +132,8 @@ class EmotionClassifier:
                 readable.append(own if translation is None else Passage(translation, self._target))
 
         scored = [row for row in rows if row.status == "ok"]
-        for row, outcome in zip(scored, isolate(self._score, readable), strict=True):
+        scores = isolate(self._score, readable, stages.EMBED.probe)
+        for row, outcome in zip(scored, scores, strict=True):
             if isinstance(outcome, Failure):
                 row.status, row.note = "failed", outcome.note
             else:

@@ -13,6 +13,10 @@ class ModelError(EmoglotError):
     """A pipeline that cannot be found, loaded or run."""
 
 
+class MachineError(ModelError):
+    """A model that fails because of the machine, whichever post it is given."""
+
+
 class NotFoundError(EmoglotError):
     """A corpus, job, pipeline or schedule that does not exist, or is someone else's."""
 

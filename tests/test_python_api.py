@@ -64,6 +64,17 @@ def test_post_that_is_not_scored_has_a_reason_and_no_scores(classifier, embedded
     assert emoji.joy is not None
 
 
+@pytest.mark.parametrize("stage", ["_translate", "_embed", "_classify"])
+@pytest.mark.parametrize("message", ["DefaultCPUAllocator: can't allocate memory", "unforeseen"])
+def test_fault_of_the_machine_is_raised_and_fails_no_post(classifier, monkeypatch, stage, message):
+    def fail(items):
+        raise RuntimeError(message)
+
+    monkeypatch.setattr(classifier, stage, fail)
+    with pytest.raises(EmoglotError, match=message):
+        classifier.predict(TEXTS)
+
+
 def test_given_language_is_obeyed(classifier):
     assert classifier.predict(["I am so happy today!"], language="Spanish")[0].language == "es"
     with pytest.raises(EmoglotError):

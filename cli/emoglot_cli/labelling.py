@@ -1,4 +1,4 @@
-"""The steps of `emoglot label`. Each finds what an interrupted run left, and goes on from it."""
+"""The steps of `emoglot label`. Each resumes from what an interrupted run has stored."""
 
 import time
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ STUCK_SECONDS = 120
 
 
 def store_posts(stack: Stack, reader: Reader) -> Upload:
-    """The corpus is found by its files' contents, so a changed file is another corpus."""
+    """Store the posts unless they are stored. A corpus is keyed by its files' contents."""
     digest = reader.digest()
     name = f"emoglot label {digest[:12]}"
     corpus = stack.transact(lambda db: corpora.create(db, OPERATOR, name, digest))

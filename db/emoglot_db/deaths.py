@@ -3,17 +3,16 @@
 from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import StageName
-from emoglot_db import jobs, shards
+from emoglot_db import faults, jobs, shards
 from emoglot_db.engine import Row, run
 
 SPLIT_WAYS = 16
 MAX_DEATHS = 3
-MAX_CRASHES = 5
 
 
 def expire_leases(db: Connection, job_id: int) -> None:
     """Take back the locked job's shards whose leases have run out."""
-    # A lease older than the server was cut short by an outage, which is no post's fault.
+    # A lease from before Postgres restarted ended because of the outage, so no post is blamed.
     run(
         db,
         """UPDATE shards SET token = NULL, queued_at = NULL
@@ -23,11 +22,21 @@ def expire_leases(db: Connection, job_id: int) -> None:
     sql = """SELECT * FROM shards WHERE job_id = :id AND token IS NOT NULL AND leased_until < now()
         FOR UPDATE SKIP LOCKED"""
     for shard in run(db, sql, id=job_id).all():
-        _blame(db, shard)
+        _narrow_down(db, shard)
 
 
-def report(db: Connection, job_id: int, shard_id: int, stage: StageName, worker: str) -> None:
-    """Act on a death that the worker's pool saw, without waiting for the lease to run out."""
+def report(
+    db: Connection,
+    job_id: int,
+    shard_id: int,
+    stage: StageName,
+    worker: str,
+    cause: str | None = None,
+) -> None:
+    """Act on the end of a worker's process, without waiting for its lease to run out.
+
+    `cause` is given by a process that ends itself after a fault of its machine.
+    """
     if shards.lock_job(db, job_id) is None:
         return
     sql = "SELECT * FROM shards WHERE id = :id AND stage = :stage FOR UPDATE"
@@ -35,24 +44,17 @@ def report(db: Connection, job_id: int, shard_id: int, stage: StageName, worker:
     if shard is None:
         return
     if shard.token is None:
-        _count_crash(db, job_id, stage)
+        shards.resend(db, shard_id)
+        cause = cause or "The worker died while loading its model. It may be short of memory."
     elif shard.worker == worker:
-        _blame(db, shard)
+        _narrow_down(db, shard)
+    if cause:
+        faults.record(db, job_id, stage, worker, cause)
     jobs.wake_dispatcher(db)
 
 
-def _count_crash(db: Connection, job_id: int, stage: StageName) -> None:
-    sql = "UPDATE jobs SET crashes = crashes + 1 WHERE id = :id RETURNING crashes"
-    if run(db, sql, id=job_id).scalar_one() >= MAX_CRASHES:
-        jobs.stop(
-            db,
-            job_id,
-            f"The {stage} worker died {MAX_CRASHES} times while loading its model. "
-            "It may be short of memory.",
-        )
-
-
-def _blame(db: Connection, shard: Row) -> None:
+def _narrow_down(db: Connection, shard: Row) -> None:
+    """Split the shard or, if it is a single post, count the death against that post."""
     size = shard.stop - shard.start
     if size > 1:
         run(
@@ -68,7 +70,7 @@ def _blame(db: Connection, shard: Row) -> None:
     sql = "UPDATE shards SET token = NULL, queued_at = NULL, deaths = deaths + 1 WHERE id = :id"
     run(db, sql, id=shard.id)
     if shard.deaths + 1 >= MAX_DEATHS:
-        # The shard goes on down the chain with nothing to compute, and is counted at its end.
+        # The shard still passes the remaining stages, with nothing to compute, to be counted.
         run(
             db,
             """INSERT INTO failures SELECT j.id, position, text_id, :note

@@ -1,13 +1,15 @@
-"""Which workers and dispatchers are alive."""
+"""Which workers and dispatchers are alive, and which workers are unwell."""
 
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from emoglot_db.engine import run
+from emoglot_db.engine import Row, run
 
 INTERVAL_SECONDS = 4
-_ALIVE = "seen_at > greatest(now() - interval '15 seconds', pg_postmaster_start_time())"
+RECENT = "heartbeats.seen_at > now() - interval '15 seconds'"
+_ALIVE = f"""{RECENT} AND heartbeats.seen_at > pg_postmaster_start_time()
+    AND coalesce(split_part(name, '@', 2) = :host, true)"""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,14 @@ def leave(db: Connection, name: str) -> None:
 
 def alive(db: Connection, host: str | None = None) -> dict[str, Role]:
     """Return the roles that have a live process: the stages, "dispatcher" and "beat"."""
-    rows = run(
-        db,
-        f"""SELECT role, sum(slots), max(problem) FROM heartbeats
-        WHERE {_ALIVE} AND coalesce(split_part(name, '@', 2) = :host, true) GROUP BY role""",
-        host=host,
-    )
-    return {role: Role(slots, problem) for role, slots, problem in rows}
+    sql = f"SELECT role, sum(slots), max(problem) FROM heartbeats WHERE {_ALIVE} GROUP BY role"
+    return {role: Role(slots, problem) for role, slots, problem in run(db, sql, host=host)}
+
+
+def unwell(db: Connection, host: str | None = None) -> list[Row]:
+    """Return the `name`, `role` and latest `cause` of each live worker that was lately unwell."""
+    sql = f"""SELECT DISTINCT ON (name) name, role, cause
+        FROM heartbeats JOIN faults f ON worker = name
+        WHERE {_ALIVE} AND unwell AND f.seen_at > now() - interval '5 minutes'
+        ORDER BY name, f.seen_at DESC"""
+    return list(run(db, sql, host=host))

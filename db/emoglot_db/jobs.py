@@ -1,4 +1,4 @@
-"""A job's life: submitted, cancelled, retried, deleted. Submitting writes to Postgres only."""
+"""Submitting, cancelling, retrying and deleting jobs. None of it needs Redis."""
 
 import json
 from collections import Counter
@@ -16,10 +16,12 @@ from emoglot_db.engine import Lock, Row, lock, run
 from emoglot_db.tokens import VISIBLE, Caller
 
 ACTIVE = "state IN ('queued', 'running')"
+# False for a job whose `emoglot label` has died. See `attend`.
 WANTED = "coalesce(attended_until > now(), true)"
 CHANNEL = "emoglot_work"
 ATTENTION_SECONDS = 10
-# With more failures than this, a new job walks the corpus rather than taking a shard for each.
+# A new job gives each post that failed in the last one a shard of its own. With more failures
+# than this, going through the whole corpus again is quicker.
 MAX_INHERITED_FAILURES = 200
 
 
@@ -70,7 +72,7 @@ def submit(db: Connection, order: Order, key: str | None = None) -> int:
 def bring_up_to_date(db: Connection, order: Order) -> tuple[int, bool]:
     """Return a job that has or will have the order's results, and whether it is new.
 
-    An unfinished job goes on. A finished one is followed by another if any post failed.
+    An unfinished job is resumed. A done job in which posts failed is followed by a new one.
     """
     values = _prepare(db, order)
     latest = run(
@@ -101,19 +103,20 @@ def _prepare(db: Connection, order: Order) -> dict[str, Any]:
     if size == 0:
         raise ConflictError(f"Corpus {order.corpus_id} has no posts. Upload some first.")
     definition = pipelines.definition(db, order.pipeline_id)
-    values = vars(order) | {
-        "size": size,
-        "translate_to": definition.translator and definition.translator.target,
+    target = definition.translator and definition.translator.target
+    stage_ids = _stage_ids(db, definition, order.language)
+    return vars(order) | stage_ids | {"size": size, "translate_to": target}
+
+
+def _stage_ids(db: Connection, definition: Definition, language: str | None) -> dict[str, int]:
+    """Return `translate_id` and so on, storing each fingerprint that is new."""
+    sql = """WITH new AS (
+            INSERT INTO stages (fingerprint) VALUES (:f) ON CONFLICT DO NOTHING RETURNING id
+        ) SELECT id FROM new UNION ALL SELECT id FROM stages WHERE fingerprint = :f"""
+    return {
+        f"{stage}_id": run(db, sql, f=fingerprint(definition, stage, language)).scalar_one()
+        for stage in STAGES
     }
-    for stage in STAGES:
-        values[f"{stage}_id"] = run(
-            db,
-            """WITH new AS (
-                INSERT INTO stages (fingerprint) VALUES (:f) ON CONFLICT DO NOTHING RETURNING id
-            ) SELECT id FROM new UNION ALL SELECT id FROM stages WHERE fingerprint = :f""",
-            f=fingerprint(definition, stage, order.language),
-        ).scalar_one()
-    return values
 
 
 def _insert(db: Connection, values: dict[str, Any], key: str | None) -> int:
@@ -134,7 +137,7 @@ def _insert(db: Connection, values: dict[str, Any], key: str | None) -> int:
 
 
 def _inherit(db: Connection, job_id: int, values: dict[str, Any]) -> None:
-    """Start where a finished job with the same stages ended, and go back for its failures."""
+    """Skip the posts that a done job with the same stages labelled, but retry its failures."""
     done = run(
         db,
         f"""SELECT size, statuses, ARRAY(
@@ -191,11 +194,47 @@ def stop(db: Connection, job_id: int, error: str | None = None) -> None:
 def _resume(db: Connection, job_id: int) -> None:
     run(
         db,
-        f"""UPDATE jobs SET state = 'queued', error = NULL, crashes = 0, finished_at = NULL,
+        f"""UPDATE jobs SET state = 'queued', error = NULL, finished_at = NULL,
             attended_until = NULL WHERE id = :id AND NOT ({ACTIVE} AND {WANTED})""",
         id=job_id,
     )
+    run(db, "DELETE FROM faults WHERE job_id = :id", id=job_id)
+    restart_outdated(db, job_id)
     wake_dispatcher(db)
+
+
+def restart_outdated(db: Connection, job_id: int | None = None) -> None:
+    """Start again each active job, or this one, if an upgrade has changed one of its stages.
+
+    The job keeps its pipeline. Going on where it stopped would mix two versions' results.
+    """
+    active = run(
+        db,
+        f"""SELECT j.id, pipeline_id, language, fingerprint
+        FROM jobs j JOIN stages ON stages.id = classify_id
+        WHERE {ACTIVE} AND j.id = coalesce(:id, j.id) ORDER BY j.id""",
+        id=job_id,
+    )
+    for job in active.all():
+        definition = pipelines.definition(db, job.pipeline_id)
+        # The last stage's fingerprint covers the earlier stages.
+        if fingerprint(definition, "classify", job.language) == job.fingerprint:
+            continue
+        lock(db, Lock.CONTENTS)
+        restarted = run(
+            db,
+            f"""UPDATE jobs SET translate_id = :translate_id, embed_id = :embed_id,
+                classify_id = :classify_id, version = :version, state = DEFAULT, cursor = DEFAULT,
+                passed = DEFAULT, statuses = DEFAULT, seconds_per_post = DEFAULT,
+                posts_per_second = NULL
+            WHERE id = :id AND {ACTIVE} AND classify_id <> :classify_id""",
+            **_stage_ids(db, definition, job.language),
+            id=job.id,
+            version=__version__,
+        )
+        if restarted.rowcount:
+            for table in "shards", "failures", "faults":
+                run(db, f"DELETE FROM {table} WHERE job_id = :id", id=job.id)
 
 
 def cancel(db: Connection, caller: Caller, job_id: int) -> None:
@@ -207,6 +246,7 @@ def cancel(db: Connection, caller: Caller, job_id: int) -> None:
 
 def retry(db: Connection, caller: Caller, job_id: int) -> int:
     """Go on with an unfinished job. A done job's failed posts get a new job; return its id."""
+    lock(db, Lock.CONTENTS)  # always before a job's row, and resuming may need it
     job = get(db, caller, job_id)
     if job.state == "done":
         if not job.statuses.get("failed"):
@@ -223,8 +263,12 @@ def delete(db: Connection, caller: Caller, job_id: int) -> None:
     run(db, "DELETE FROM jobs WHERE id = :id", id=job_id)
 
 
+def active_ids(db: Connection) -> set[int]:
+    return set(run(db, f"SELECT id FROM jobs WHERE {ACTIVE} AND {WANTED}").scalars())
+
+
 def attend(db: Connection, job_id: int) -> None:
-    """Make a job pause soon unless this is called again, as it should if its command dies."""
+    """Keep a job going for `ATTENTION_SECONDS`, so that it pauses if its command dies."""
     run(
         db,
         f"""UPDATE jobs SET attended_until = now() + make_interval(secs => :seconds)

@@ -14,6 +14,7 @@ from emoglot.facts import facts
 from emoglot.pipeline.definition import Definition, Pipeline
 from emoglot.records import NamedPipeline
 from emoglot_db.engine import Lock, copy, fetch, lock, run
+lazy from emoglot.pipeline.presets import PRESETS, SHIPPED
 
 PART_BYTES = 4 << 20
 
@@ -23,7 +24,7 @@ def store(db: Connection, pipeline: Pipeline) -> int:
     lock(db, Lock.FILES)
     for name, sha256 in pipeline.definition.files.items():
         if not run(db, "SELECT 1 FROM pipeline_files WHERE sha256 = :h LIMIT 1", h=sha256).first():
-            # A statement a part: one long COPY would look like a frozen client's.
+            # One COPY for each part. The tick would take one long COPY for a frozen client.
             for part in _parts(pipeline.paths[name], sha256):
                 copy(db, "pipeline_files", "sha256 text, part int4, data bytea", [part])
     definition, known = map(msgspec.json.encode, (pipeline.definition, facts(pipeline)))
@@ -67,16 +68,31 @@ def definition(db: Connection, pipeline_id: int) -> Definition:
     return msgspec.convert(stored, Definition)
 
 
-def point_name(db: Connection, name: str, pipeline_id: int) -> None:
+def point_name(db: Connection, name: str, pipeline_id: int, shipped: bool = False) -> None:
+    """With `shipped`, the name follows the shipped pipeline of that name through upgrades."""
     if not re.fullmatch(r"[\w.-]{1,100}", name):
         raise InputError("A pipeline's name is up to 100 letters, digits and the signs . - _")
     run(
         db,
-        """INSERT INTO pipeline_names (name, pipeline_id) VALUES (:name, :id) ON CONFLICT (name)
-        DO UPDATE SET pipeline_id = excluded.pipeline_id, updated_at = now()""",
+        """INSERT INTO pipeline_names AS n (name, pipeline_id, shipped)
+        VALUES (:name, :id, :shipped) ON CONFLICT (name)
+        DO UPDATE SET pipeline_id = :id, shipped = :shipped, updated_at = now()
+        WHERE (n.pipeline_id, n.shipped) <> (:id, :shipped)""",
         name=name,
         id=pipeline_id,
+        shipped=shipped,
     )
+
+
+def register_shipped(db: Connection) -> None:
+    """Give a new service the shipped pipelines, and an upgraded one their new versions.
+
+    A name that the operator has removed, or pointed at another pipeline, is left as it is.
+    """
+    follows: dict[str, bool] = dict(fetch(db, "SELECT name, shipped FROM pipeline_names"))
+    for name in SHIPPED:
+        if not follows or follows.get(name):
+            point_name(db, name, store(db, PRESETS[name].build()), shipped=True)
 
 
 def find(db: Connection, name: str) -> int:

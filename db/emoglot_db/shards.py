@@ -1,7 +1,7 @@
 """A worker's side of the queue protocol: find, claim, renew and commit a shard.
 
-Whatever changes a shard, but for a renewal, first locks its job's row. That one order rules out
-deadlocks, and keeps the job's counts exact.
+Every change to a shard, except a renewal, first locks its job's row. Locking in that order
+prevents deadlocks, and keeps the job's counts exact.
 """
 
 import json
@@ -30,6 +30,7 @@ class Shard:
     stage: StageName
     start: int
     stop: int
+    deaths: int
     corpus_id: int
     pipeline_id: int
     language: str | None
@@ -44,7 +45,7 @@ def find(db: Connection, shard_id: int, stage: StageName) -> Shard | None:
     """Return the shard if it waits for this stage; a stale or repeated message finds none."""
     row = run(
         db,
-        f"""SELECT s.id, job_id, stage, start, stop, corpus_id, pipeline_id, language,
+        f"""SELECT s.id, job_id, stage, start, stop, deaths, corpus_id, pipeline_id, language,
             translate_to, translate_id, embed_id, classify_id, fingerprint
         FROM shards s JOIN jobs j ON j.id = job_id JOIN stages ON stages.id = j.{stage}_id
         WHERE s.id = :id AND stage = :stage AND token IS NULL AND {jobs.ACTIVE}""",
@@ -89,6 +90,12 @@ def claim(db: Connection, shard: Shard, worker: str) -> UUID | None:
     return token
 
 
+def resend(db: Connection, shard_id: int) -> None:
+    """Have the dispatcher send an unclaimed shard of a locked job again."""
+    run(db, "UPDATE shards SET queued_at = NULL WHERE id = :id AND token IS NULL", id=shard_id)
+    jobs.wake_dispatcher(db)
+
+
 def renew(db: Connection, shard: Shard, token: UUID) -> None:
     sql = f"UPDATE shards SET leased_until = {_UNTIL} WHERE id = :id AND token = :token"
     run(db, sql, id=shard.id, token=token)
@@ -113,12 +120,12 @@ def advance(
         raise LeaseLostError
     size = shard.stop - shard.start
     passed = Counter(job.passed) + Counter({shard.stage: size})
-    # Believe a slow shard at once, and a quick one by halves: its texts may have been stored.
+    # A shard may be fast only because its results were stored, so the estimate at most halves.
     pace = max(seconds / size, job.seconds_per_post.get(shard.stage, 0) / 2)
     run(
         db,
-        """UPDATE jobs SET passed = :passed, statuses = :statuses, seconds_per_post = :paces,
-            crashes = 0 WHERE id = :id""",
+        """UPDATE jobs SET passed = :passed, statuses = :statuses, seconds_per_post = :paces
+        WHERE id = :id""",
         id=shard.job_id,
         passed=json.dumps(passed),
         statuses=json.dumps(Counter(job.statuses) + statuses),
@@ -131,7 +138,7 @@ def advance(
 
 
 def _update_rate(db: Connection, job_id: int, job: Row, finished: int) -> None:
-    """Measure from a mark that trails the present, so that an old outage is soon forgotten."""
+    """Average over about the last `RATE_SECONDS`, so that an old outage stops lowering the rate."""
     rate = (finished - job.marked_posts) / job.marked_seconds
     kept_seconds = min(job.marked_seconds, RATE_SECONDS)
     run(

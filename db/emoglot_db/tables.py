@@ -1,7 +1,7 @@
 """The schema. A change here needs a migration; a test compares the two.
 
-The tables with a row a post or a text have no foreign keys, which would halve the rate of
-writing. `reclaim` removes their rows.
+Tables with one row for each post or text have no foreign keys, since checking them would halve
+the rate of writing. `reclaim` removes their rows.
 """
 
 from typing import Any
@@ -128,6 +128,8 @@ pipeline_names = sa.Table(
     metadata,
     _key("name", sa.Text),
     _required("pipeline_id", sa.ForeignKey("pipelines.id")),
+    # Whether an upgrade moves the name to the newly shipped pipeline of that name.
+    _required("shipped", sa.Boolean, default="false"),
     _now("updated_at"),
 )
 
@@ -195,7 +197,6 @@ jobs = sa.Table(
     # How far it is.
     _required("state", sa.Text, default="'queued'"),
     sa.Column("error", sa.Text),
-    _count("crashes"),
     _required("passed", JSONB, default="'{}'"),
     _required("statuses", JSONB, default="'{}'"),
     sa.Column("posts_per_second", sa.Double),
@@ -208,7 +209,7 @@ jobs = sa.Table(
     sa.Index(None, "state"),
 )
 
-# A shard's row is deleted when it is finished, so this table stays as small as the windows.
+# A shard's row is deleted when it is finished, so this table holds only the shards under way.
 shards = sa.Table(
     "shards",
     metadata,
@@ -226,7 +227,7 @@ shards = sa.Table(
     sa.Index(None, "job_id"),
 )
 
-# Failures belong to a job, not to a text: a later job tries again, and this one's export stays.
+# Failures belong to a job, not to a text: a later job can retry without changing this export.
 failures = sa.Table(
     "failures",
     metadata,
@@ -235,6 +236,19 @@ failures = sa.Table(
     _required("text_id", sa.BigInteger),
     _required("note", sa.Text),
     sa.Index(None, "job_id", "text_id"),
+)
+
+# A worker's faults in a row on a job, which are no post's.
+faults = sa.Table(
+    "faults",
+    metadata,
+    _key("job_id", _part_of("jobs")),
+    _key("worker", sa.Text),
+    _required("stage", sa.Text),
+    _required("cause", sa.Text),
+    _required("count", sa.Integer, default="1"),
+    _required("unwell", sa.Boolean, default="false"),
+    _now("seen_at"),
 )
 
 heartbeats = sa.Table(

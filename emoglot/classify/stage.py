@@ -29,6 +29,9 @@ class Classify(Stage[Embedding, Scored]):
     name, model, version = "classify", "head", 3
     columns = "scores float8[], levels int2[], precision text"
 
+    def probe(self, like: Embedding) -> list[Embedding]:
+        return [Embedding(np.zeros_like(like.vectors[:1]), language=like.language)]
+
     def _shaped_by(self, definition: Definition) -> object:
         heads = [
             [definition.files[name] for name in route.head.files]

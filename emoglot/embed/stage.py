@@ -34,6 +34,9 @@ class Embed(Stage[Passage, Embedding]):
     def decode(self, vectors: bytes, tokens: list[str], *rest: str | None) -> Embedding:
         return Embedding(np.frombuffer(vectors, np.float16).reshape(len(tokens), -1), tokens, *rest)
 
+    def probe(self, like: Passage) -> list[Passage]:
+        return [Passage(SELF_TEST_POST, like.language)]
+
     def _shaped_by(self, definition: Definition) -> object:
         # Files count by their contents, so a renamed or copied pipeline keeps its results.
         def identity(spec: EncoderSpec) -> object:

@@ -51,6 +51,10 @@ class Stage[Input, Output](ABC):
         return tuple(output)
 
     @abstractmethod
+    def probe(self, like: Input) -> Sequence[Input]:
+        """Return good inputs for the models that `like` needs. Only a bad machine fails on them."""
+
+    @abstractmethod
     def _shaped_by(self, definition: Definition) -> object:
         """Return, as a JSON value, the parts of the definition that this stage uses."""
 

@@ -19,6 +19,13 @@ class Translate(Stage[Source, Prepared]):
     def __init__(self, embed: Stage[Passage, Embedding]) -> None:
         self._embed = embed
 
+    def probe(self, like: Source) -> list[Source]:
+        # The first needs the language identifier, and the others any translator.
+        stated = [
+            Source(SELF_TEST_POST, code, certain=True) for code in (like.language or "de", "es")
+        ]
+        return [Source(SELF_TEST_POST), *stated]
+
     def _shaped_by(self, definition: Definition) -> object:
         files = {n: h for n, h in definition.files.items() if n.startswith(f"{TRANSLATOR_FOLDER}/")}
         return [definition.translator, files, definition.languages and sorted(definition.languages)]

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from emoglot.errors import InputError, ModelError
 from emoglot.pipeline.definition import STAGES, Pipeline, TranslatorSpec
-from emoglot.pipeline.isolation import Failure, isolate
 from emoglot.pipeline.items import Passage
 from emoglot.pipeline.stage import Machine, by_route
 from emoglot.resolve import resolve_pipeline
@@ -121,29 +120,6 @@ def test_folder_named_like_a_preset_is_not_passed_over(tmp_path, monkeypatch):
 def test_incomplete_translation_options_are_refused(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         resolve_pipeline(tiny_pipeline(tmp_path, languages=("en",)), **options)
-
-
-def test_isolate_loses_only_the_items_that_raise():
-    def invert(numbers):
-        if 0 in numbers:
-            raise ValueError("nul \0 and \ud83d")
-        return [1 / number for number in numbers]
-
-    one, failure, half, quarter, again = isolate(invert, [1, 0, 2, 4, 0])
-    assert (one, half, quarter) == (1, 0.5, 0.25)
-    assert isinstance(failure, Failure)
-    assert failure == again
-    assert b"ValueError" in failure.note.encode()
-    assert "\0" not in failure.note
-
-
-@pytest.mark.parametrize("error", [MemoryError, OSError, ModelError])
-def test_isolate_blames_no_item_for_the_machine(error):
-    def fail(items):
-        raise error
-
-    with pytest.raises(error):
-        isolate(fail, [1, 2])
 
 
 def test_languages_that_share_a_route_share_its_models(tmp_path):

@@ -8,6 +8,7 @@ from emoglot.resolve import resolve_pipeline
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results, tick
 from emoglot_db.engine import run
 from emoglot_db.tokens import OPERATOR
+from emoglot_workers import loading
 from emoglot_workers.work import work
 from tests.service.support import write_posts
 
@@ -52,9 +53,13 @@ class Stepper:
     def tick(self):
         self.queue += self.do(tick.tick, Counter(message.stage for message in self.queue))
 
-    def deliver(self, index=0):
+    def deliver(self, index=0, worker="worker"):
         message = self.queue.pop(index)
-        outcome = work(message.stage, message.job_id, message.shard_id, "worker")
+        try:
+            outcome = work(message.stage, message.job_id, message.shard_id, worker)
+        except SystemExit:
+            loading._loaded.clear()
+            return "replaced"
         if outcome and message.stage != STAGES[-1]:
             self.queue.append(message._replace(stage=STAGES[STAGES.index(message.stage) + 1]))
         return outcome

@@ -5,6 +5,7 @@ import random
 import signal
 import time
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -21,30 +22,30 @@ def broker(service):
 
 
 def hit(words, blow=signal.SIGKILL, children=False):
+    """Each fault returns whether it struck. It may find nothing just after another fault."""
+
     def strike(service):
-        victims = until(lambda: service.find(words))
-        for victim in victims:
+        struck = False
+        for victim in service.find(words):
             with suppress(psutil.Error):
                 for process in victim.children() if children else [victim]:
                     if not children or "--billiard-fork" in process.cmdline():
                         process.send_signal(blow)
+                        struck = True
+        return struck
 
     return strike
 
 
 def flush(service):
-    with suppress(redis.RedisError):
-        broker(service).flushall()
+    with suppress(redis.RedisError), broker(service) as queues:
+        return any(map(queues.llen, STAGES)) and queues.flushall()
 
 
 def duplicate(service):
-    copied, deadline = 0, time.monotonic() + RESUME_SECONDS
-    while copied < 6 and time.monotonic() < deadline:
-        with suppress(redis.RedisError), broker(service) as queues:
-            for stage in STAGES:
-                for message in queues.lrange(stage, 0, -1):
-                    copied += bool(queues.lpush(stage, message, message))
-        time.sleep(0.05)
+    with suppress(redis.RedisError), broker(service) as queues:
+        waiting = [(stage, message) for stage in STAGES for message in queues.lrange(stage, 0, -1)]
+        return [queues.lpush(stage, message, message) for stage, message in waiting]
 
 
 FAULTS = {
@@ -75,6 +76,20 @@ def start_slow_job(service, texts, shard_size=10):
     return job
 
 
+def start_held_job(service, texts, stage="embed"):
+    """Return a job that has finished rows, and whose later shards are stuck inside `stage`."""
+    (service.sabotage / "hold").write_text(stage)
+    job = service.submit(texts)
+    until(lambda: service.client.job(job.id).finished and (service.sabotage / "held").exists())
+    return job
+
+
+def assert_in_mid_job(service, job):
+    now = service.client.job(job.id)
+    assert now.state == "running"
+    assert 0 < now.finished < now.posts
+
+
 def await_progress(service, job):
     """Wait for more rows than the shards under way at the fault could bring."""
     goal = min(job.posts, service.client.job(job.id).finished + 70)
@@ -83,12 +98,12 @@ def await_progress(service, job):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_job_survives(service, undisturbed, fault):
-    texts = sentences(1200, fault)
-    job = start_slow_job(service, texts)
-    FAULTS[fault](service)
-    assert service.client.job(job.id).active
-    await_progress(service, job)
+    texts = sentences(800, fault)
+    job = start_held_job(service, texts, next((s for s in STAGES if s in fault), "embed"))
+    until(lambda: FAULTS[fault](service))
+    assert_in_mid_job(service, job)
     service.calm()
+    until(lambda: not service.client.job(job.id).active, RESUME_SECONDS)
     assert_same(service.finish(job), undisturbed(texts))
 
 
@@ -99,7 +114,8 @@ def test_a_soak_of_random_faults(service, undisturbed):
     texts = sentences(800 + 250 * count, f"soak {seed}")
     job = start_slow_job(service, texts)
     for _ in range(count):
-        FAULTS[rng.choice(sorted(FAULTS))](service)
+        until(partial(FAULTS[rng.choice(sorted(FAULTS))], service))
+        assert_in_mid_job(service, job)
         time.sleep(rng.uniform(0, 5))
     await_progress(service, job)
     service.calm()
@@ -143,13 +159,27 @@ def test_a_model_that_will_not_load_fails_the_job_with_the_cause(
     texts = sentences(300, fault)
     job = service.submit(texts)
     assert cause in service.run("watch", job.id, status=1)[1]
+    assert cause in service.run("health", "embed", status=1)[1]
     service.calm()
     assert_same(service.finish(service.client.retry(job.id)), undisturbed(texts))
+    service.run("health", "embed")
+
+
+def test_a_process_whose_device_has_failed_is_replaced(service, undisturbed):
+    texts = sentences(800, "sticky")
+    job = start_held_job(service, texts)
+    assert_in_mid_job(service, job)
+    (service.sabotage / "sticky").touch()
+    (service.sabotage / "hold").unlink()
+    assert_same(service.finish(job), undisturbed(texts))
+    (struck,) = service.sabotage.glob("struck-*")
+    until(lambda: not psutil.pid_exists(int(struck.name.removeprefix("struck-"))))
 
 
 def test_a_full_disk_fails_the_job_with_the_cause(service, undisturbed):
-    texts = sentences(1200, "disk")
-    job = start_slow_job(service, texts)
+    texts = sentences(800, "disk")
+    job = start_held_job(service, texts)
+    assert_in_mid_job(service, job)
     # The error that Postgres gives when a table cannot grow. Filling a disk would need root.
     service.sql(
         """CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -158,6 +188,7 @@ def test_a_full_disk_fails_the_job_with_the_cause(service, undisturbed):
         CREATE TRIGGER full_disk BEFORE INSERT ON embeddings EXECUTE FUNCTION full_disk()"""
     )
     try:
+        service.calm()
         assert "No space left on device" in service.client.wait(job.id).error
     finally:
         service.sql("DROP FUNCTION full_disk CASCADE")
@@ -179,6 +210,7 @@ def test_a_worker_with_no_shared_disk_joins_in_mid_job(service, tmp_path, undist
     with service.start("worker", "classify", env=elsewhere, stdout=None, stderr=None) as worker:
         try:
             until((tmp_path / "log" / "classify").exists)
+            assert_in_mid_job(service, job)
         finally:
             worker.terminate()
         assert worker.wait(60) == 0

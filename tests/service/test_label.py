@@ -1,4 +1,5 @@
 import gzip
+import re
 import signal
 from contextlib import suppress
 
@@ -60,6 +61,8 @@ def test_the_same_command_goes_on_where_it_stopped(machine, label, tmp_path, und
             "kill with supervisor": machine.find("stack.supervisor"),
             "power cut": sorted(machine.processes(), key=lambda p: p.pid),
         }.get(blow, [])
+        assert process.poll() is None
+        assert victims or blow in ("ctrl-c", "kill")
         for blow_signal in signal.SIGSTOP, signal.SIGKILL:
             for victim in victims:
                 with suppress(psutil.Error):
@@ -70,7 +73,7 @@ def test_the_same_command_goes_on_where_it_stopped(machine, label, tmp_path, und
     assert not (tmp_path / "out.jsonl").exists()
 
     machine.calm()
-    assert "labelled already" in machine.run(*command)[1]
+    assert 0 < int(re.search(r"(\d+) of 400 posts are labelled", machine.run(*command)[1])[1]) < 400
     assert_same(read_lines(tmp_path / "out.jsonl"), undisturbed(texts))
     assert sum(machine.computed("embed")) <= 400 - 80
     assert not machine.processes()

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from emoglot.errors import ConflictError
-from emoglot_db import deaths, jobs, outputs, shards
+from emoglot_db import deaths, faults, jobs, outputs, shards
 from emoglot_db.tokens import OPERATOR
 from tests.service.support import TOLERANCE, sentences
 
@@ -175,7 +175,7 @@ def test_a_lease_from_before_a_restart_of_postgres_blames_no_post(queue):
 def test_a_worker_that_keeps_dying_before_its_claim_fails_the_job(queue):
     job_id = queue.submit(queue.corpus(sentences(5, 0)))
     queue.tick()
-    for _ in range(deaths.MAX_CRASHES):
+    for _ in range(faults.MAX_FAULTS):
         queue.do(deaths.report, *queue.queue[0], "worker")
     assert "while loading its model" in queue.job(job_id).error
     assert queue.count("failures") == 0

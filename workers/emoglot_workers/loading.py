@@ -1,22 +1,30 @@
 """A worker's loaded models, and the pipeline files that it fetches for them."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from emoglot import settings, stages
 from emoglot.errors import ModelError
 from emoglot.hub.reference import digest
-from emoglot.pipeline.definition import Definition, Pipeline, hash_files
+from emoglot.pipeline.definition import Definition, Pipeline, StageName, hash_files
 from emoglot.pipeline.stage import Batch, Machine
 from emoglot_db import jobs, pipelines
 from emoglot_db.engine import transact
 from emoglot_db.shards import Shard
 from emoglot_workers.database import engine
 
-KEPT_MODELS = 2
-_loaded: dict[str, Batch[Any, Any]] = {}
+KEPT_MODELS = 3  # the shipped pipelines; more are kept while active jobs use them
+
+
+class _Model(NamedTuple):
+    compute: Batch[Any, Any]
+    job_ids: set[int]
+
+
+# By stage and fingerprint, with the most recently used last.
+_loaded: dict[StageName, dict[str, _Model]] = {}
 
 
 def load(shard: Shard) -> Batch[Any, Any]:
@@ -27,14 +35,24 @@ def load(shard: Shard) -> Batch[Any, Any]:
             f"The {shard.stage} worker runs another version of emoglot than the one that took "
             "this job. Give every part the same version and submit the job again."
         )
-    key = stages.fingerprint(definition, shard.stage)
-    if (function := _loaded.pop(key, None)) is None:
-        if len(_loaded) == KEPT_MODELS:
-            del _loaded[next(iter(_loaded))]
+    key, models = stages.fingerprint(definition, shard.stage), _loaded.setdefault(shard.stage, {})
+    model = models.pop(key, None)
+    if len(models) >= KEPT_MODELS:
+        _unload_idle(models)
+    if model is None:
         machine = Machine(settings.device(), settings.worker_threads())
-        function = stages.BY_NAME[shard.stage].load(_fetch(definition), machine)
-    _loaded[key] = function
-    return function
+        model = _Model(stages.BY_NAME[shard.stage].load(_fetch(definition), machine), set())
+    model.job_ids.add(shard.job_id)
+    models[key] = model
+    return model.compute
+
+
+def _unload_idle(models: dict[str, _Model]) -> None:
+    """Make room for one more, but keep each model that an active job would only load again."""
+    active = transact(engine(), jobs.active_ids)
+    for key in list(models):
+        if len(models) >= KEPT_MODELS and not models[key].job_ids & active:
+            del models[key]
 
 
 def _fetch(definition: Definition) -> Pipeline:

@@ -17,9 +17,8 @@ lazy from emoglot_workers.work import work
 def _define(stage: StageName) -> None:
     @app.task(name=f"emoglot.{stage}", bind=True)
     def run_stage(task: Task[..., str], *, job: int, shard: int) -> str:
-
         if (outcome := work(stage, job, shard, str(task.request.hostname))) is None:
-            task.request.chain = None  # whoever has the shard sends it on
+            task.request.chain = None  # skip the later stages: the shard will be sent again
         return outcome or "did not advance the shard"
 
 
@@ -35,8 +34,12 @@ def housekeeping() -> None:
 
 
 @task_failure.connect
-def report_death(sender: Task[..., str], kwargs: dict[str, Any], **_: object) -> None:
-    """A stage's task fails only when its process dies. This runs in the pool's parent."""
+def report_death(
+    sender: Task[..., str], kwargs: dict[str, Any], exception: BaseException, **_: object
+) -> None:
+    """A stage's task fails only when its process ends. This runs in the pool's parent."""
+    if isinstance(exception, SystemExit):
+        return  # `work` ended the process, and has reported why
     stage = next((stage for stage in STAGES if sender.name == f"emoglot.{stage}"), None)
     if stage is not None:
         ids, worker = (kwargs["job"], kwargs["shard"]), str(sender.request.hostname)

@@ -7,39 +7,59 @@ import traceback
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Connection
 
-from emoglot.errors import EmoglotError
+from emoglot import stages
+from emoglot.errors import EmoglotError, ModelError
 from emoglot.pipeline.definition import StageName
-from emoglot.pipeline.isolation import Failure, isolate
-from emoglot_db import deaths, jobs, outputs, shards
-from emoglot_db.engine import DatabaseError, describe, is_outage, transact
+from emoglot.pipeline.isolation import Failure, check_machine, isolate
+from emoglot.pipeline.stage import Batch
+from emoglot_db import deaths, faults, jobs, outputs, shards
+from emoglot_db.engine import DatabaseError, describe, transact
 from emoglot_db.shards import LeaseLostError, Shard
 from emoglot_workers import loading
 from emoglot_workers.database import attempt, engine
 
 log = logging.getLogger(__name__)
+# An unwell worker waits this long after giving a shard back, so that another worker takes it.
+ASIDE_SECONDS = 1
 
 
 def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | None:
-    """Return a line for Flower if the shard advanced. Never raise: a message could quote a post."""
+    """Return a line for Flower if the shard advanced.
+
+    After a fault of the machine this raises `SystemExit`, and the pool replaces the process: a
+    CUDA error, for one, fails every later call of the process that met it. Nothing else is
+    raised, since Celery would log the error's message, which could quote a post.
+    """
     try:
-        shard = transact(engine(), lambda db: shards.find(db, shard_id, stage))
-        return None if shard is None else _advance(shard, worker)
+        if (shard := transact(engine(), lambda db: shards.find(db, shard_id, stage))) is None:
+            return None
+        if transact(engine(), lambda db: faults.stands_aside(db, job_id, worker)):
+            transact(engine(), lambda db: faults.give_back(db, shard))
+            time.sleep(ASIDE_SECONDS)
+            return None
+        return _advance(shard, worker)
     except LeaseLostError:
         log.warning("Shard %d of job %d was taken back", shard_id, job_id)
-    except MemoryError:
-        attempt(lambda db: deaths.report(db, job_id, shard_id, stage, worker))
+    except (ModelError, MemoryError) as error:
+        cause = _log(job_id, error)
+        transact(engine(), lambda db: deaths.report(db, job_id, shard_id, stage, worker, cause))
+        raise SystemExit(1) from None
     except Exception as error:
-        if is_outage(error):
-            return None  # nothing was claimed, and the dispatcher sends the shard again
-        cause = f"The {stage} stage stopped: {_cause(error)}"
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        log.error("Job %d: %s\n%s", job_id, cause, frames)
+        cause = f"The {stage} stage stopped: {_log(job_id, error)}"
         attempt(lambda db: jobs.stop(db, job_id, cause))
     return None
+
+
+def _log(job_id: int, error: Exception) -> str:
+    """Log an error without any post's text, and return its cause for the job's owner."""
+    cause = _cause(error)
+    log.error("Job %d: %s\n%s", job_id, cause, "".join(traceback.format_tb(error.__traceback__)))
+    return cause
 
 
 def _cause(error: Exception) -> str:
@@ -50,14 +70,18 @@ def _cause(error: Exception) -> str:
 
 def _advance(shard: Shard, worker: str) -> str | None:
     inputs, failures = transact(engine(), lambda db: outputs.pending(db, shard))
-    # Loading comes before the claim, so that a broken worker uses up no post's attempts.
-    compute = loading.load(shard) if inputs else None
+    stage, items = stages.BY_NAME[shard.stage], list(inputs.values())
+    # The model is loaded and checked before the claim, so that a crash here counts against the
+    # worker and not against the shard's posts.
+    compute = _load(shard, worker) if items else None
+    if compute and shard.deaths:
+        check_machine(compute, stage.probe(items[0]))
     if (token := transact(engine(), lambda db: shards.claim(db, shard, worker))) is None:
         return None
     with _renewing(shard, token):
         started = time.monotonic()
         computed = {}
-        outcomes = isolate(compute, list(inputs.values())) if compute else []
+        outcomes = isolate(compute, items, stage.probe) if compute else []
         for text_id, outcome in zip(inputs, outcomes, strict=True):
             if isinstance(outcome, Failure):
                 failures[text_id] = outcome.note
@@ -71,9 +95,20 @@ def _advance(shard: Shard, worker: str) -> str | None:
             last = shard.stage == "classify"
             statuses = outputs.count_statuses(db, shard) if last else Counter()
             shards.advance(db, shard, token, seconds, statuses)
+            if computed:
+                faults.clear(db, shard.job_id, worker)
 
         transact(engine(), commit)
     return f"{shard.stop - shard.start} posts, {len(computed)} computed, {len(failures)} failed"
+
+
+def _load(shard: Shard, worker: str) -> Batch[Any, Any]:
+    try:
+        return loading.load(shard)
+    except (ModelError, OSError, MemoryError) as error:
+        cause = _log(shard.job_id, error)
+        transact(engine(), lambda db: faults.record_failed_load(db, shard, worker, cause))
+        raise SystemExit(1) from None
 
 
 @contextmanager

@@ -1,3 +1,5 @@
+from collections import Counter
+
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
@@ -16,6 +18,7 @@ _GAUGES = {
     "posts": ("Finished posts of all stored jobs, by status", "status", STATUSES),
     "shards": ("Shards of active jobs, by the stage that they are at", "stage", STAGES),
     "slots": ("Live processes by role", "role", (*STAGES, "dispatcher", "beat")),
+    "unwell": ("Worker pools that could not run a job lately, by stage", "stage", STAGES),
 }
 
 
@@ -37,6 +40,7 @@ def metrics(who: Who, engine: Database) -> Response:
     with engine.begin() as db:
         counts = progress.totals(db)
         counts["slots"] = {name: role.slots for name, role in heartbeats.alive(db).items()}
+        counts["unwell"] = Counter(worker.role for worker in heartbeats.unwell(db))
     registry = CollectorRegistry()
     for name, (description, label, values) in _GAUGES.items():
         gauge = Gauge(f"emoglot_{name}", description, [label], registry=registry)

@@ -22,23 +22,16 @@ def _transact[T](action: Callable[[Connection], T]) -> T:
         return stack.transact(action)
 
 
-def register_default(db: Connection) -> None:
-    """Give a new service the shipped pipelines. An upgrade never moves a name by itself."""
-    if not pipelines.list_named(db):
-        for name in SHIPPED:
-            pipelines.point_name(db, name, pipelines.store(db, resolve_pipeline(name)))
-
-
 @click.command()
 def migrate() -> None:
-    """Create or upgrade the database's schema.
+    """Create or upgrade the database's schema, and the shipped pipelines in it.
 
     \b
     Example:
       emoglot migrate
     """
     with using(migrate=True) as stack:
-        stack.transact(register_default)
+        stack.transact(pipelines.register_shipped)
     display.say("The database is up to date.")
 
 
@@ -113,7 +106,8 @@ def add_pipeline(name: str, source: str, **translation: Any) -> None:
       emoglot pipeline add lab ./trained
     """
     resolved = resolve_pipeline(source, **translation)
-    _transact(lambda db: pipelines.point_name(db, name, pipelines.store(db, resolved)))
+    shipped = name == source and name in SHIPPED and resolved.definition.translator is None
+    _transact(lambda db: pipelines.point_name(db, name, pipelines.store(db, resolved), shipped))
     display.say(f"{name} now labels {', '.join(resolved.definition.labels)}.")
 
 
@@ -150,7 +144,7 @@ def remove_pipeline(name: str) -> None:
     "days",
     metavar="DAYS",
     type=click.FloatRange(0, 36_500),
-    help="First delete the jobs that ended so long ago, and what `emoglot label` stored for them.",
+    help="First delete the jobs that ended over DAYS ago, with what `emoglot label` stored.",
 )
 def reclaim(days: float | None) -> None:
     """Free the space of results that no job uses.

@@ -42,7 +42,6 @@ def worker(stage: StageName, device: str, processes: int | None, threads: int | 
       emoglot worker embed --device cuda:0
     """
     _require_servers()
-
     run_pool(stage, device, processes, threads)
 
 
@@ -55,7 +54,6 @@ def dispatcher() -> None:
       emoglot dispatcher
     """
     _require_servers()
-
     dispatch()
 
 
@@ -68,7 +66,6 @@ def beat() -> None:
       emoglot beat
     """
     _require_servers()
-
     run_beat()
 
 
@@ -85,7 +82,7 @@ def api(host: str, port: int) -> None:
     url = settings.required("EMOGLOT_DATABASE_URL")
 
     app = create_app(make_engine(url, pool_size=16))
-    gc.freeze()  # or each full collection walks every imported object while a request waits
+    gc.freeze()  # or requests would pause while the collector scans every imported object
     uvicorn.run(app, host=host, port=port, access_log=False, timeout_graceful_shutdown=5)
 
 
@@ -108,15 +105,19 @@ def flower(host: str, port: int) -> None:
 @click.command()
 @click.argument("role", type=click.Choice([*STAGES, "dispatcher", "beat"]))
 def health(role: str) -> None:
-    """Fail unless a part on this machine has a recent heartbeat.
+    """Fail unless a part on this machine has a recent heartbeat and is well.
 
     \b
     Example:
       emoglot health embed
     """
+    host = socket.gethostname()
     with using() as stack:
-        alive = stack.transact(lambda db: heartbeats.alive(db, socket.gethostname()))
+        alive = stack.transact(lambda db: heartbeats.alive(db, host))
+        unwell = stack.transact(lambda db: heartbeats.unwell(db, host))
     if role not in alive:
         raise ServiceError(f"No {role} is running on this machine.")
     if problem := alive[role].problem:
         raise ServiceError(problem)
+    if causes := [f"{w.name} is unwell. {w.cause}" for w in unwell if w.role == role]:
+        raise ServiceError("\n".join(causes))

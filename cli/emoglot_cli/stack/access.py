@@ -1,4 +1,4 @@
-"""Getting at the database: the configured one, or the local stack's, started for as long."""
+"""Connecting to the configured database, or to the local stack's, which is started if need be."""
 
 import subprocess
 import sys
@@ -13,6 +13,7 @@ from emoglot import settings
 from emoglot.errors import ServiceError
 from emoglot_cli.stack import locks, servers
 from emoglot_cli.stack.home import Home
+lazy from emoglot_db import jobs
 lazy from emoglot_db.engine import DatabaseError, Patience, describe, make_engine, transact
 lazy from emoglot_migrations import is_current, upgrade
 
@@ -36,7 +37,7 @@ class Stack:
 def using(
     *, pools: bool = False, migrate: bool = False, home: Home | None = None
 ) -> Iterator[Stack]:
-    """Yield a database with this release's schema. Only `migrate` changes a configured one."""
+    """Yield a database with this release's schema. Only `migrate` upgrades a configured one."""
     with ExitStack() as exits:
         if home or (url := settings.database_url()) is None:
             home = home or Home.open()
@@ -48,17 +49,22 @@ def using(
         exits.callback(stack.engine.dispose)
         try:
             if home:
-                stack.transact(upgrade)
+                stack.transact(_upgrade)
             else:
                 with stack.engine.begin() as db:
                     if migrate:
-                        upgrade(db)
+                        _upgrade(db)
                     elif not is_current(db):
                         raise ServiceError("The database's schema is old. Run `emoglot migrate`.")
             yield stack
         except DatabaseError as error:
             logs = f" The logs are in {home.log('postgres').parent}." if home else ""
             raise ServiceError(f"Postgres says: {describe(error)}.{logs}") from None
+
+
+def _upgrade(db: Connection) -> None:
+    upgrade(db)
+    jobs.restart_outdated(db)
 
 
 @contextmanager
@@ -95,10 +101,10 @@ def _ensure_supervisor(home: Home) -> None:
 def _await_stop(home: Home) -> None:
     """Wait until the stack has stopped, unless another command still uses it."""
     users = home.lock("users")
-    while locks.is_taken(home.lock("supervisor")):
-        if locks.is_held(users) and not locks.is_taken(users):
-            # Ask twice: the supervisor's last moment can look like another user.
+    while locks.is_exclusive(home.lock("supervisor")):
+        if locks.is_held(users) and not locks.is_exclusive(users):
+            # Check twice: between the two calls above, the supervisor may have released the lock.
             time.sleep(0.05)
-            if locks.is_held(users) and not locks.is_taken(users):
+            if locks.is_held(users) and not locks.is_exclusive(users):
                 return
         time.sleep(0.02)

@@ -1,7 +1,8 @@
 """File locks, which the kernel releases however their holder ends.
 
-Each user of the stack shares `users`, and `pools` too if it needs workers. The supervisor holds
-`supervisor` while it lives, and takes `users` for itself once nobody else has it.
+Each command that uses the stack has a shared lock on `users`, and on `pools` if it needs workers.
+The supervisor has an exclusive lock on `supervisor` while it lives. When it can get one on `users`
+too, no command is left, and it stops the stack.
 """
 
 import fcntl
@@ -31,6 +32,5 @@ def is_held(path: Path, against: int = fcntl.LOCK_EX) -> bool:
     return file is None
 
 
-def is_taken(path: Path) -> bool:
-    """Whether someone has it for themselves."""
+def is_exclusive(path: Path) -> bool:
     return is_held(path, fcntl.LOCK_SH)

@@ -1,4 +1,4 @@
-"""Child processes that are restarted when they die or freeze, and never outlive their keeper."""
+"""Child processes that are restarted when they die or freeze, and that end with their parent."""
 
 import os
 import signal
@@ -17,7 +17,8 @@ from emoglot_cli.stack.home import Home
 
 FROZEN_SECONDS = 4
 MAX_LOG_BYTES = 10 << 20
-# `read` returns when the keeper's end of the pipe closes, which even `kill -9` brings about.
+# Each part has this shell script beside it, reading a pipe from the parent. The pipe closes when
+# the parent ends, even by `kill -9`, and the script then stops the part's process group.
 _GUARD = 'read _; kill -s "$2" "$1"; kill -s TERM -- "-$1"; sleep 1; kill -s KILL -- "-$1"'
 
 
@@ -74,7 +75,7 @@ class Part:
         with suppress(subprocess.TimeoutExpired):
             process.wait(30)
         with suppress(ProcessLookupError, PermissionError):
-            # A pool has a helper that outlives SIGTERM, to remove its semaphores from /dev/shm.
+            # SIGTERM first, so that a pool's resource tracker can remove its files from /dev/shm.
             os.killpg(process.pid, signal.SIGTERM)
             deadline = time.monotonic() + 1
             while _members({process.pid}) and time.monotonic() < deadline:
@@ -91,8 +92,8 @@ def emoglot_part(home: Home, name: str, *arguments: str, **environment: str) -> 
     return Part(home, name, command, options={"env": home.environment() | environment})
 
 
-class Thaw:
-    """Kills the parts' processes that stay stopped, so that they are replaced."""
+class FreezeWatch:
+    """Kills the parts' processes that stay stopped, as by SIGSTOP, so that they are replaced."""
 
     def __init__(self) -> None:
         self._stopped: set[psutil.Process] = set()

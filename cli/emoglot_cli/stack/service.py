@@ -17,11 +17,10 @@ from emoglot.client.local_service import Credentials
 from emoglot.errors import InputError, ServiceError
 from emoglot.pipeline.definition import STAGES
 from emoglot_cli import display
-from emoglot_cli.commands.operator import register_default
 from emoglot_cli.stack.access import Stack, using
 from emoglot_cli.stack.home import Home
-from emoglot_cli.stack.parts import Thaw, emoglot_part
-from emoglot_db import heartbeats, tokens
+from emoglot_cli.stack.parts import FreezeWatch, emoglot_part
+from emoglot_db import heartbeats, pipelines, tokens
 
 START_SECONDS = 180
 
@@ -59,13 +58,13 @@ def serve(host: str, port: int, flower_port: int) -> None:
             exits.callback(part.stop)
         for stop_signal in signal.SIGINT, signal.SIGTERM:
             signal.signal(stop_signal, lambda *_: stopping.set())
-        thaw, ready, deadline = Thaw(), False, time.monotonic() + START_SECONDS
+        watch, ready, deadline = FreezeWatch(), False, time.monotonic() + START_SECONDS
         while not stopping.wait(0.2):
             stack.keep_running()
             for part in parts:
                 if part.keep_running():
                     display.say(f"{part.name} died and is restarted. See {home.log(part.name)}")
-            thaw.check(parts)
+            watch.check(parts)
             if not ready and (ready := _is_ready(stack, near, port, flower_port)):
                 _announce(home, credentials, f"{site}:{flower_port}")
             if not ready and time.monotonic() > deadline:
@@ -82,7 +81,7 @@ def _require_free(host: str, port: int, option: str) -> None:
 
 
 def _set_up(db: Connection, url: str) -> Credentials:
-    register_default(db)
+    pipelines.register_shipped(db)
     saved = local_service.saved()
     valid = saved is not None and tokens.authenticate(db, saved.token) is not None
     token = saved.token if saved and valid else tokens.create(db, tokens.Caller("local", True))

@@ -7,7 +7,7 @@ import time
 
 from emoglot_cli.stack import locks, servers
 from emoglot_cli.stack.home import Home
-from emoglot_cli.stack.parts import Thaw, emoglot_part
+from emoglot_cli.stack.parts import FreezeWatch, emoglot_part
 
 
 def supervise(home: Home) -> None:
@@ -20,24 +20,24 @@ def supervise(home: Home) -> None:
         ),
         emoglot_part(home, "dispatcher", "dispatcher"),
     ]
-    thaw = Thaw()
-    last_user = None
+    watch = FreezeWatch()
+    users_lock = None
     try:
-        while (last_user := locks.try_take(home.lock("users"))) is None:
+        while (users_lock := locks.try_take(home.lock("users"))) is None:
             wanted = locks.is_held(home.lock("pools"))
             for part in always + pools:
                 if not wanted and part in pools:
                     part.stop()
                 elif part.keep_running():
                     print(time.ctime(), f"{part.name} died and is restarted", flush=True)
-            thaw.check(always + pools)
+            watch.check(always + pools)
             time.sleep(0.1)
     finally:
         for part in pools + always:
             part.stop()
         shutil.rmtree(home.sockets, ignore_errors=True)
-        if last_user:  # a new user has waited for this, and starts the next supervisor
-            last_user.close()
+        if users_lock:  # a command that waits for this lock starts the next supervisor
+            users_lock.close()
 
 
 if __name__ == "__main__":

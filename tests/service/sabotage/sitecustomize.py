@@ -1,15 +1,25 @@
 """On a worker's PYTHONPATH, this makes its real stages slow, countable and breakable.
 
 The folder in SABOTAGE steers it: `delay` holds the seconds that a batch waits, `unloadable` and
-`deadly-load` break loading, and `poison` arms the posts that hold RAISE or KILL. Each batch's
-size is appended to a file named for its stage.
+`deadly-load` break loading, and `poison` arms the posts that hold RAISE or KILL. `hold` names
+a stage whose batches, after the first two, write `held` and wait. The embed process that takes
+`sticky` fails from then on. Each batch's size is appended to a file named for its stage.
 """
 
 import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+
+
+def _is_held(folder, stage):
+    with suppress(FileNotFoundError):
+        return (folder / "hold").read_text() == stage and len(
+            (folder / stage).read_text().split()
+        ) >= 2
+    return False
 
 
 def _wrap(stage, load):
@@ -25,6 +35,14 @@ def _wrap(stage, load):
         function = load(*arguments)
 
         def sabotaged(items):
+            while _is_held(folder, stage):
+                (folder / "held").touch()
+                time.sleep(0.05)
+            if stage == "embed":
+                with suppress(FileNotFoundError):
+                    (folder / "sticky").rename(folder / f"struck-{os.getpid()}")
+                if (folder / f"struck-{os.getpid()}").exists():
+                    raise RuntimeError("unspecified launch failure")
             if (folder / "delay").exists():
                 time.sleep(float((folder / "delay").read_text() or 0))
             if stage == "embed" and (folder / "poison").exists():
