@@ -31,7 +31,7 @@ IdempotencyKey = Annotated[
 
 
 class Body(BaseModel):
-    # A misspelt field would otherwise run the default in silence.
+    # Otherwise a misspelt field would be ignored, and its default used.
     model_config = ConfigDict(extra="forbid")
 
 

@@ -18,7 +18,7 @@ LONG_REQUESTS = 6
 
 
 async def in_turn[T](request: Request, work: Callable[[], T]) -> T:
-    """Uploads, exports and reports share a few threads, so short requests always find one."""
+    """Run long work, such as an export, on a few threads that short requests do not need."""
     return await to_thread.run_sync(work, limiter=request.app.state.long_requests)
 
 
@@ -39,7 +39,7 @@ class RateLimit:
 
 
 class SizeLimit:
-    """Refuses a body that is declared, or turns out, to be too large, and says what fits."""
+    """Refuses a body that is too large, by its Content-Length or by the bytes received."""
 
     def __init__(self, app: ASGIApp, max_upload_bytes: int) -> None:
         self._app = app

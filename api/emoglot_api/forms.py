@@ -1,4 +1,7 @@
-"""Files sent as a form. FastAPI would take in a declared body before it checks the token."""
+"""Files sent as a form.
+
+They are read here, since FastAPI reads a form that a route declares before it checks the token.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -38,7 +38,7 @@ def describe(job: Job) -> str:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """Yield a function that shows a line: in place on a terminal, and now and then in a log."""
+    """Yield a function that shows a line: updated in place on a terminal, else every 10 s."""
     if sys.stderr.isatty():
         with Console(stderr=True).status("") as status:
             yield lambda line: status.update(Text(line))

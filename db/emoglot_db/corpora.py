@@ -1,4 +1,4 @@
-"""Corpora: making, finding and hiding them."""
+"""Creating, finding and deleting corpora."""
 
 import msgspec
 from sqlalchemy import Connection
@@ -80,7 +80,7 @@ def delete(db: Connection, caller: Caller, corpus_id: int) -> None:
 
 
 def span(db: Connection, corpus_id: int, start: int, stop: int, max_chars: int) -> int:
-    """Return the furthest stop that keeps the posts within `max_chars`; one post always fits."""
+    """Return where the posts from `start` reach `max_chars`. At least one post is taken."""
     fitting: int = run(
         db,
         """SELECT count(*) FROM (

@@ -11,7 +11,7 @@ from emoglot.errors import InputError
 def next_run(cron: str, timezone: str, last: datetime, now: datetime) -> datetime:
     """Return the first time after `now`, in UTC, for a schedule that was last due at `last`.
 
-    A clock time that daylight saving skips or repeats comes once.
+    A time of day that daylight saving skips or repeats is still due exactly once.
     """
     try:
         zone = ZoneInfo(timezone)

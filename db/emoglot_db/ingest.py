@@ -1,7 +1,8 @@
 """Appending posts to a corpus, all or nothing.
 
-Posts are committed in batches past the corpus's `size`, where nothing reads them, and one last
-transaction moves `size`. One long transaction would block every upload that shares a text.
+Readers see only the positions below a corpus's `size`. New posts are committed in batches above
+it, and one last transaction raises `size`. A single long transaction would block every other
+upload that has a text in common with this one.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +26,7 @@ BATCH_CHARS = 8_000_000
 
 @contextmanager
 def appending(engine: Engine, corpus_id: int) -> Iterator[Appender]:
-    """Take the corpus for one upload, waiting for any other."""
+    """Lock the corpus for one upload, after waiting for any other upload to it."""
     with engine.connect() as db:
         try:
             with db.begin():
@@ -65,7 +66,7 @@ class Appender:
 
     def discard_unfinished(self) -> None:
         if self._db.invalidated:
-            return  # the lock went with the session, so those posts may be another upload's
+            return  # the lock was lost with the connection, so the posts may be another upload's
         removed = True
         while removed:
             with self._db.begin():
@@ -118,7 +119,7 @@ class Appender:
             copy(
                 self._db,
                 "posts",
-                # In binary, json is just its bytes.
+                # Binary COPY sends json as plain bytes, so `extra` can be written as bytea.
                 """corpus_id int8, position int8, text_id int8, created_at timestamptz, chars int4,
                 id text, author text, source text, extra bytea, error text""",
                 (
@@ -173,7 +174,7 @@ def _text_ids(db: Connection, posts: dict[bytes, Post]) -> dict[bytes, int]:
     ids: dict[bytes, int] = dict(fetch(db, sql, digests=list(posts)))
     new = [digest for digest in posts if digest not in ids]
     if new:
-        # Ids in the order of the posts keep a shard's results side by side in every index.
+        # Texts are numbered in the posts' order, so a shard's results are adjacent in each index.
         last = run(
             db, "SELECT setval('texts_id_seq', nextval('texts_id_seq') + :n - 1)", n=len(new)
         ).scalar_one()

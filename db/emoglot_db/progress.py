@@ -1,4 +1,4 @@
-"""Jobs as users see them. Every figure comes from the job's own row, whatever its size."""
+"""Jobs as users see them. All figures are in the job's row, so a huge job is as quick to show."""
 
 from sqlalchemy import Connection
 

@@ -1,6 +1,6 @@
 """Removing what nothing uses, in batches that hold `Lock.CONTENTS` only briefly.
 
-Uploads and new jobs take the same lock, so neither can come to rely on a row that is going.
+Uploads and new jobs take the same lock, so neither starts to use a row while it is removed.
 """
 
 import time
@@ -17,10 +17,9 @@ _OUTPUTS = {"translations": "translate_id", "embeddings": "embed_id", "scores": 
 
 
 def remove_posts(db: Connection, corpus_id: int) -> bool:
-    """Remove a batch of posts that are past the corpus's size, or of any if it is deleted.
+    """Remove one batch of a deleted corpus's posts, or of an unfinished upload's.
 
-    Texts that no other post holds go with them, and so do those texts' results. Return whether
-    there were any.
+    Texts that no other post has are removed too, with their results. Return whether any post was.
     """
     lock(db, Lock.CONTENTS)
     text_ids = run(
@@ -48,18 +47,18 @@ def remove_posts(db: Connection, corpus_id: int) -> bool:
 
 
 def purge(engine: Engine, seconds: float = float("inf")) -> None:
-    """Remove the posts of deleted corpora and of uploads that died, for at most about so long."""
+    """Remove the posts of deleted corpora and of broken uploads. Stop after about `seconds`."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with engine.begin() as db:
             # A corpus whose lock is held has a live upload, which cleans up after itself.
             corpus_id = run(
                 db,
-                """WITH littered AS MATERIALIZED (
+                """WITH to_purge AS MATERIALIZED (
                     SELECT id FROM corpora c WHERE deleted
                     OR (SELECT max(position) FROM posts WHERE corpus_id = c.id) >= size
                     ORDER BY id DESC
-                ) SELECT id FROM littered
+                ) SELECT id FROM to_purge
                 WHERE pg_try_advisory_xact_lock(:kind, CAST(id AS int)) LIMIT 1""",
                 kind=int(Lock.CORPUS),
             ).scalar()
@@ -70,7 +69,7 @@ def purge(engine: Engine, seconds: float = float("inf")) -> None:
 
 
 def forget_jobs(db: Connection, age: timedelta) -> int:
-    """Delete jobs that ended or were abandoned so long ago, apart from each schedule's latest.
+    """Delete jobs that ended or were abandoned more than `age` ago, except a schedule's latest.
 
     The corpora that `emoglot label` made for them go too. Return the number of jobs.
     """

@@ -71,8 +71,8 @@ _BUSY = f"SELECT FROM jobs WHERE id = last_job_id AND {jobs.ACTIVE}"
 def run_one_due(db: Connection) -> bool:
     """Run one schedule whose time has come, and return whether there was one.
 
-    The run and the move to the next time share a transaction, so a time runs once however many
-    callers there are, and all missed times run as one. A schedule waits for its earlier run.
+    The same transaction sets the next due time, so several callers cause only one run, and so do
+    several missed times. A schedule whose last job is still active is left for later.
     """
     lock(db, Lock.CONTENTS)
     schedule = run(

@@ -15,17 +15,17 @@ STALLED_SECONDS = 20
 
 
 class _ShardRule(NamedTuple):
-    seconds: float  # of the slowest stage
-    first_posts: int  # before any shard has been timed
-    max_chars: int  # a bound that holds when stored texts have made the job look quick
-    # A job's last shards shrink, so that the workers finish together: to what remains for each
-    # worker divided by `last_rounds`, but no further than this share of the usual size.
+    seconds: float  # how long the slowest stage should take over a shard
+    first_posts: int  # a shard's size before any has been timed
+    max_chars: int  # limits a shard when stored results have made the job look fast
+    # Shards shrink near a job's end, so that the workers finish together. Each worker's part of
+    # the rest is cut into `last_rounds` shards, of at least `least_share` of the usual size.
     last_rounds: int
     least_share: float
 
 
-# By whether the job translates. However few its sentences, a call to a translator costs seconds,
-# as each step of decoding reads all the weights. So its shards are few and long.
+# The key says whether the job translates. Even a small batch takes a translator seconds, since
+# each step of decoding reads all its weights, so those jobs get long shards.
 _SHARD_RULES = {
     False: _ShardRule(3, 128, 1_000_000, 2, 1 / 6),
     True: _ShardRule(60, 24, 60_000, 1, 1 / 4),
@@ -39,7 +39,7 @@ class Message(NamedTuple):
 
 
 def end_stalled_sessions(db: Connection) -> None:
-    """A frozen process inside COPY outlasts every Postgres timeout, and keeps its locks."""
+    """Free the locks of frozen processes. No timeout of Postgres ends a client stalled in COPY."""
     run(
         db,
         """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -53,7 +53,7 @@ def end_stalled_sessions(db: Connection) -> None:
 
 def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message]:
     """Expire leases and cut new shards. Return the messages to send after the commit."""
-    # A job is locked for milliseconds, unless by a frozen process; then give this tick up.
+    # Only a frozen process locks a job for long. Give this tick up then; the next may end it.
     run(db, "SET LOCAL lock_timeout = '2s'")
     active = run(
         db,
@@ -69,7 +69,7 @@ def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message
     for job in active:
         deaths.expire_leases(db, job.id)
     for job in admitting:
-        # Jobs share the window equally, which is how a small job passes a huge one.
+        # Jobs get equal shares of the window, so a small job need not wait for a huge one.
         _admit(db, job, slots, window=-(-(2 * slots + 2) // len(admitting)))
     job_ids = [job.id for job in active]
     for stage in STAGES:
@@ -85,11 +85,11 @@ def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message
 
 
 def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
-    travelling = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
+    under_way = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
     if job.translates and not _is_timed(job):
         window = min(window, slots)
     cursor = job.cursor
-    for _ in range(window - travelling):
+    for _ in range(window - under_way):
         if cursor == job.size:
             break
         size = job.shard_size or _timed_size(job, job.size - cursor, slots)
@@ -117,9 +117,9 @@ def _timed_size(job: Row, remaining: int, slots: int) -> int:
 
 
 def _mark_lost(db: Connection, job_ids: list[int], stage: StageName, queue_length: int) -> None:
-    """Where more shards wait than Redis has messages, send the longest waiting again.
+    """If more shards wait than Redis has messages, mark the oldest to be sent again.
 
-    A wrong guess costs one message that does nothing, and a queue that nobody reads never grows.
+    A repeated message is harmless. Comparing the counts keeps a queue with no worker from growing.
     """
     run(
         db,

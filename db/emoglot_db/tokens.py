@@ -22,10 +22,10 @@ class Caller:
         return None if self.admin else self.owner
 
 
-# The condition that the corpus `c`, and so its jobs and schedules, may be seen.
+# SQL that is true if the caller may see the corpus `c`, and so its jobs and schedules.
 VISIBLE = "NOT c.deleted AND c.owner = coalesce(:scope, c.owner)"
 
-# Whoever reaches the database without the API. No token can have this owner.
+# The caller for commands that use the database directly. No token can have this owner's name.
 OPERATOR = Caller("(label)", admin=True)
 
 

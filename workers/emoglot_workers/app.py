@@ -25,17 +25,17 @@ app.conf.update(
     },
     task_ignore_result=True,
     task_routes={f"emoglot.{name}": {"queue": name} for name in (*STAGES, HOUSEKEEPING)},
-    # A hung model would renew its lease for ever. This is above the longest post's translation.
+    # A hung model's process would renew its lease for ever. The longest translation takes less.
     task_time_limit=3 * 3600,
     task_default_queue=HOUSEKEEPING,
     worker_send_task_events=True,
-    # Forking breaks CUDA, and prefetching hoards shards that an idle worker could take.
+    # Forking breaks CUDA. With prefetching, a busy worker would hold shards while another idles.
     worker_pool_start_method="spawn",
     worker_proc_alive_timeout=120,
     worker_disable_prefetch=True,
     worker_prefetch_multiplier=1,
     worker_lost_wait=1,
-    # What is due is in Postgres, so beat needs no memory, and a second beat does no harm.
+    # Postgres records what is due, so beat needs no state file, and a second beat does no harm.
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         HOUSEKEEPING: {

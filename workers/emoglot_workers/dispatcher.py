@@ -1,4 +1,4 @@
-"""The loop that cuts shards, and sends each down its chain until it is finished."""
+"""The loop that cuts shards, sends each as a chain of tasks, and resends those that are lost."""
 
 import logging
 import time

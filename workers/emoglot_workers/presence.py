@@ -1,4 +1,4 @@
-"""Heartbeats, from which a job can say why it waits."""
+"""This process's heartbeat. A waiting job names the parts that have none."""
 
 import os
 import socket

@@ -17,11 +17,11 @@ def run_pool(stage: StageName, device: str, processes: int | None, threads: int 
     device = pick_device(device)
     cores = usable_cores()
     if processes is None:
-        # While one process waits for Postgres, the other computes. More would only copy the model.
+        # One process computes while the other waits for Postgres. A third would only use memory.
         processes = min(2, cores) if device == "cpu" and stage != "classify" else 1
     threads = threads or (1 if stage == "classify" else max(1, cores // processes))
     settings.hand_to_worker_processes(device, threads)
-    # The models run their own threads. Each library's pool would otherwise claim every core.
+    # Without these, OpenBLAS and the tokenizer would each start a thread for every core.
     os.environ.update(OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS=str(threads))
     queues = [stage, HOUSEKEEPING] if stage == "classify" else [stage]
     presence.keep_beating(stage, processes)

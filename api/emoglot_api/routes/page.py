@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 FOLDER = Path(__file__).parent.parent / "web"
-# A report is shown in a frame that inherits this, and has its styles and figures inline.
+# Reports have inline styles and figures, and are shown in a frame that inherits this policy.
 _POLICY = (
     "default-src 'self'; img-src data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'"

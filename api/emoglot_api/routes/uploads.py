@@ -76,7 +76,9 @@ async def import_posts(
 def _check(engine: Engine, who: Caller, corpus_id: int) -> None:
     with engine.begin() as db:
         if corpora.get(db, who, corpus_id).owner == OPERATOR.owner:
-            raise ConflictError(f"Corpus {corpus_id} mirrors the files of an `emoglot label`.")
+            raise ConflictError(
+                f"Corpus {corpus_id} belongs to `emoglot label`, and takes no uploads."
+            )
 
 
 def _read_options(options: Body) -> ReadOptions:
@@ -87,7 +89,7 @@ def _read_options(options: Body) -> ReadOptions:
 
 
 def _as_input(file: forms.File) -> Input:
-    """A file in the field `found` is read as one met in a folder: its refusal stops no other."""
+    """The field `found` marks a file from a folder. If it is unreadable, the rest are read."""
     file.content.fileno()  # moves a small upload from memory to a file
     file.content.flush()
     return Input(

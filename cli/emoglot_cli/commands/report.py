@@ -23,7 +23,7 @@ by_option = click.option(
 
 
 def new_file(*suffixes: str) -> Callable[[Any, Any, str | None], Path | None]:
-    """Check a file to write before any work is done. Its ending keeps it off the user's data."""
+    """Check an output path early. The required suffix keeps a typo from replacing an input."""
 
     def check(_context: Any, _parameter: Any, value: str | None) -> Path | None:
         if value is None:

@@ -1,4 +1,4 @@
-"""The account that Postgres runs as. It refuses root, so root lends it an unprivileged one."""
+"""The account that Postgres runs as. Postgres refuses root, so root uses another account."""
 
 import os
 import pwd
@@ -7,12 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-# For what Postgres needs where root's own folders are closed to it.
+# Holds Postgres's programs and data when its account may not enter root's folders.
 SHARED = Path("/var/lib/emoglot")
 
 
 @cache
 def borrowed() -> pwd.struct_passwd | None:
+    """Return the account that root runs Postgres as, or None if we are not root."""
     if os.geteuid() != 0:
         return None
     try:

@@ -62,7 +62,7 @@ def installed(root: Path, package: str, version: str) -> Path:
             print(f"Installing {package} {version} from conda-forge (once)", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
             command = [sys.executable, "-P", "-m", "emoglot_cli.stack.conda"]
-            # A process of its own can be given a umask that lets Postgres's account read it.
+            # In a subprocess, so that its umask can let Postgres's account read the files.
             installer = subprocess.run(
                 [*command, f"{package} {version}.*", prefix],
                 capture_output=True,

@@ -68,7 +68,7 @@ class Home:
         return f"redis+socket://{self.sockets}/redis.sock"
 
     def environment(self) -> dict[str, str]:
-        """The environment of the stack's processes, less what was meant for other servers."""
+        """The environment of the stack's processes, without the user's own server settings."""
         return settings.environment_without("CELERY_", "PG") | {
             "EMOGLOT_HOME": str(self.folder),
             "EMOGLOT_CACHE": str(settings.cache()),

@@ -74,7 +74,7 @@ def prepare(home: Home) -> tuple[Path, Path, Path]:
 
 
 def parts(home: Home) -> list[Part]:
-    """The two servers, once whatever a killed stack left behind is cleared away."""
+    """Remove any process and socket that a killed stack left, and return the two servers."""
     postgres, data, redis = prepare(home)
     _end_stale_postgres(data)
     home.make_sockets_folder()
@@ -101,7 +101,10 @@ def parts(home: Home) -> list[Part]:
 
 
 def _end_stale_postgres(data: Path) -> None:
-    """After a power cut the recorded pid may be another program's, which Postgres cannot tell."""
+    """Stop a Postgres that outlived its supervisor, and remove its pid file.
+
+    After a power cut that pid may be another program's, and Postgres would refuse to start.
+    """
     record = data / "postmaster.pid"
     with suppress(OSError, ValueError, psutil.Error):
         process = psutil.Process(int(record.read_text().partition("\n")[0]))
