@@ -25,7 +25,7 @@ from emoglot import Client
 from emoglot.client import local_service
 from emoglot.corpus import Reader
 from emoglot.exports import write_export
-from emoglot_cli.stack.access import Stack, using
+from emoglot_cli.stack.connection import Stack, using
 from emoglot_db import heartbeats, ingest, jobs, pipelines, results
 from emoglot_db.engine import run
 from emoglot_db.tokens import OPERATOR

@@ -7,9 +7,18 @@ from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
 from emoglot import __version__, settings
-from emoglot_api import errors
+from emoglot_api import problems
 from emoglot_api.bounds import LONG_REQUESTS, RateLimit, SizeLimit
-from emoglot_api.routes import corpora, jobs, monitoring, page, reports, results, schedules, uploads
+from emoglot_api.routes import (
+    corpora,
+    jobs,
+    monitoring,
+    reports,
+    results,
+    schedules,
+    uploads,
+    web_page,
+)
 
 
 def create_app(engine: Engine) -> FastAPI:
@@ -17,7 +26,7 @@ def create_app(engine: Engine) -> FastAPI:
         title="emoglot",
         version=__version__,
         summary="Upload posts, label them with a pipeline, and read the emotions in each.",
-        responses=errors.RESPONSES,
+        responses=problems.RESPONSES,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
     )
@@ -25,10 +34,10 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.rate_limit = RateLimit(settings.requests_per_minute())
     app.state.long_requests = CapacityLimiter(LONG_REQUESTS)
     app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
-    errors.install(app)
+    problems.install(app)
     for module in corpora, uploads, jobs, results, reports, schedules:
         app.include_router(module.router, prefix="/v1")
     app.include_router(monitoring.router)
-    app.include_router(page.router)
-    app.mount("/web", StaticFiles(directory=page.FOLDER))
+    app.include_router(web_page.router)
+    app.mount("/web", StaticFiles(directory=web_page.FOLDER))
     return app

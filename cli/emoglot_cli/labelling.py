@@ -11,7 +11,7 @@ from emoglot.errors import ConflictError, ServiceError
 from emoglot.pipeline.definition import Pipeline
 from emoglot.records import Job, Upload
 from emoglot_cli import display
-from emoglot_cli.stack.access import Stack
+from emoglot_cli.stack.connection import Stack
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
 from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR

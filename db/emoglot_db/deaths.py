@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import StageName
 from emoglot_db import faults, jobs, shards
-from emoglot_db.engine import Row, run
+from emoglot_db.engine import SqlRow, run
 
 SPLIT_WAYS = 16
 MAX_DEATHS = 3
@@ -53,7 +53,7 @@ def report(
     jobs.wake_dispatcher(db)
 
 
-def _narrow_down(db: Connection, shard: Row) -> None:
+def _narrow_down(db: Connection, shard: SqlRow) -> None:
     """Split the shard or, if it is a single post, count the death against that post."""
     size = shard.stop - shard.start
     if size > 1:

@@ -14,7 +14,7 @@ from emoglot.errors import ServiceError
 # The name of our sessions in Postgres. The tick ends those that stall inside a transaction.
 APPLICATION = "emoglot"
 DatabaseError = (sa.exc.DBAPIError, psycopg.Error)
-Row = sa.Row[*tuple[Any, ...]]
+SqlRow = sa.Row[*tuple[Any, ...]]
 
 
 class Lock(IntEnum):

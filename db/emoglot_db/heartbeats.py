@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from emoglot_db.engine import Row, run
+from emoglot_db.engine import SqlRow, run
 
 INTERVAL_SECONDS = 4
 RECENT = "heartbeats.seen_at > now() - interval '15 seconds'"
@@ -41,7 +41,7 @@ def alive(db: Connection, host: str | None = None) -> dict[str, Role]:
     return {role: Role(slots, problem) for role, slots, problem in run(db, sql, host=host)}
 
 
-def unwell(db: Connection, host: str | None = None) -> list[Row]:
+def unwell(db: Connection, host: str | None = None) -> list[SqlRow]:
     """Return the `name`, `role` and latest `cause` of each live worker that was lately unwell."""
     sql = f"""SELECT DISTINCT ON (name) name, role, cause
         FROM heartbeats JOIN faults f ON worker = name

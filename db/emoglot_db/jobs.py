@@ -12,7 +12,7 @@ from emoglot.errors import ConflictError, NotFoundError
 from emoglot.pipeline.definition import STAGES, Definition, StageName
 from emoglot.records import ACTIVE_STATES
 from emoglot_db import pipelines
-from emoglot_db.engine import Lock, Row, lock, run
+from emoglot_db.engine import Lock, SqlRow, lock, run
 from emoglot_db.tokens import VISIBLE, Caller
 
 ACTIVE = "state IN ('queued', 'running')"
@@ -45,7 +45,7 @@ def wake_dispatcher(db: Connection) -> None:
     run(db, f"NOTIFY {CHANNEL}")
 
 
-def get(db: Connection, caller: Caller, job_id: int, *, locked: bool = False) -> Row:
+def get(db: Connection, caller: Caller, job_id: int, *, locked: bool = False) -> SqlRow:
     row = run(
         db,
         f"""SELECT j.* FROM jobs j JOIN corpora c ON c.id = j.corpus_id

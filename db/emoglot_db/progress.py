@@ -6,7 +6,7 @@ from emoglot.pipeline.definition import STAGES
 from emoglot.posts import STATUSES
 from emoglot.records import ACTIVE_STATES, Job, State
 from emoglot_db import heartbeats, jobs
-from emoglot_db.engine import Row, run
+from emoglot_db.engine import SqlRow, run
 from emoglot_db.tokens import VISIBLE, Caller
 
 QUEUED = "the workers are starting, or busy"
@@ -59,7 +59,7 @@ def _service_problem(db: Connection) -> str | None:
     return "; ".join(reasons) or None
 
 
-def _describe(db: Connection, rows: list[Row]) -> list[Job]:
+def _describe(db: Connection, rows: list[SqlRow]) -> list[Job]:
     problem = _service_problem(db)
     now = run(db, "SELECT now()").scalar_one()
     described = []

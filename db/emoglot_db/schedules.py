@@ -8,7 +8,7 @@ from emoglot.errors import EmoglotError, NotFoundError
 from emoglot.records import Run, Schedule
 from emoglot_db import corpora, jobs, pipelines
 from emoglot_db.cron import next_run
-from emoglot_db.engine import Lock, Row, lock, run
+from emoglot_db.engine import Lock, SqlRow, lock, run
 from emoglot_db.tokens import VISIBLE, Caller
 
 _COLUMNS = """s.id, corpus_id, pipeline_name, cron, timezone, next_run_at, last_run_at,
@@ -48,7 +48,7 @@ def list_all(db: Connection, caller: Caller) -> list[Schedule]:
     return [Schedule(*row) for row in rows]
 
 
-def _take(db: Connection, caller: Caller, schedule_id: int) -> Row:
+def _take(db: Connection, caller: Caller, schedule_id: int) -> SqlRow:
     sql = f"SELECT {_COLUMNS} {_VISIBLE} AND s.id = :id FOR UPDATE OF s"
     if (row := run(db, sql, id=schedule_id, scope=caller.scope).first()) is None:
         raise NotFoundError(f"There is no schedule {schedule_id}.")
@@ -88,7 +88,7 @@ def run_one_due(db: Connection) -> bool:
     return True
 
 
-def _run(db: Connection, schedule: Row) -> Run:
+def _run(db: Connection, schedule: SqlRow) -> Run:
     name, last = schedule.pipeline_name, schedule.last_job_id
     sql = f"SELECT EXISTS ({_BUSY}) FROM schedules WHERE id = :id"
     if run(db, sql, id=schedule.id).scalar_one():

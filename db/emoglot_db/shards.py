@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import jobs
-from emoglot_db.engine import Row, run
+from emoglot_db.engine import SqlRow, run
 
 LEASE_SECONDS = 30
 RENEWAL_SECONDS = 10
@@ -55,7 +55,7 @@ def find(db: Connection, shard_id: int, stage: StageName) -> Shard | None:
     return None if row is None else Shard(*row)
 
 
-def lock_job(db: Connection, job_id: int) -> Row | None:
+def lock_job(db: Connection, job_id: int) -> SqlRow | None:
     """Lock the job if it is active."""
     return run(
         db,
@@ -137,7 +137,7 @@ def advance(
         jobs.wake_dispatcher(db)
 
 
-def _update_rate(db: Connection, job_id: int, job: Row, finished: int) -> None:
+def _update_rate(db: Connection, job_id: int, job: SqlRow, finished: int) -> None:
     """Average over about the last `RATE_SECONDS`, so that an old outage stops lowering the rate."""
     rate = (finished - job.marked_posts) / job.marked_seconds
     kept_seconds = min(job.marked_seconds, RATE_SECONDS)

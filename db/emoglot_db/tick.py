@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import corpora, deaths, heartbeats, jobs
-from emoglot_db.engine import APPLICATION, Row, run
+from emoglot_db.engine import APPLICATION, SqlRow, run
 
 MAX_SHARD_POSTS = 4_000
 LOST_SECONDS = 5
@@ -84,7 +84,7 @@ def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message
     return sorted((Message(*row) for row in rows), key=lambda message: message.shard_id)
 
 
-def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
+def _admit(db: Connection, job: SqlRow, slots: int, window: int) -> None:
     under_way = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
     if job.translates and not _is_timed(job):
         window = min(window, slots)
@@ -102,12 +102,12 @@ def _admit(db: Connection, job: Row, slots: int, window: int) -> None:
         run(db, "UPDATE jobs SET cursor = :cursor WHERE id = :id", id=job.id, cursor=cursor)
 
 
-def _is_timed(job: Row) -> bool:
+def _is_timed(job: SqlRow) -> bool:
     """A translator is far slower than the later stages, so their times need not be known."""
     return len(job.seconds_per_post) >= (1 if job.translates else len(STAGES))
 
 
-def _timed_size(job: Row, remaining: int, slots: int) -> int:
+def _timed_size(job: SqlRow, remaining: int, slots: int) -> int:
     cut = _SHARD_RULES[job.translates]
     if not _is_timed(job):
         return cut.first_posts

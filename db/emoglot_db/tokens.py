@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from emoglot.errors import InputError, NotFoundError
-from emoglot_db.engine import Row, run
+from emoglot_db.engine import SqlRow, run
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def authenticate(db: Connection, secret: str) -> Caller | None:
     return None if row is None else Caller(*row)
 
 
-def list_all(db: Connection) -> list[Row]:
+def list_all(db: Connection) -> list[SqlRow]:
     return list(run(db, "SELECT id, owner, admin, created_at FROM tokens ORDER BY id"))
 
 

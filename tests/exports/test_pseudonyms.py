@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from emoglot.corpus import Summary
 from emoglot.exports import FORMATS, Layout, Rows
 from emoglot.posts import Labelled, Post
-from emoglot_cli.commands.options import export_options
+from emoglot_cli.commands.file_options import export_options
 
 KEY = b"a key of sixteen bytes or more"
 

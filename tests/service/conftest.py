@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from emoglot import EmotionClassifier
-from emoglot_cli.stack.access import using
+from emoglot_cli.stack.connection import using
 from emoglot_db.engine import make_engine
 from emoglot_migrations import upgrade
 from tests.service.stepper import Stepper

@@ -16,7 +16,7 @@ from emoglot.pipeline.definition import STAGES
 from emoglot_db import heartbeats, jobs, tick
 from emoglot_db.engine import DatabaseError, describe, driver, run
 from emoglot_workers import presence
-from emoglot_workers.app import app
+from emoglot_workers.celery_app import app
 from emoglot_workers.database import attempt, engine
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from celery.signals import task_failure
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import deaths, reclaim, schedules
 from emoglot_db.engine import transact
-from emoglot_workers.app import HOUSEKEEPING, app
+from emoglot_workers.celery_app import HOUSEKEEPING, app
 from emoglot_workers.database import attempt, engine
 lazy from emoglot_workers.work import work
 

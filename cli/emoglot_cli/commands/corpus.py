@@ -2,7 +2,7 @@ import click
 
 import emoglot
 from emoglot_cli import display
-from emoglot_cli.commands.options import read_options
+from emoglot_cli.commands.file_options import read_options
 lazy from emoglot.corpus import ReadOptions
 
 corpus_argument = click.argument("corpus_id", metavar="CORPUS", type=int)

@@ -8,8 +8,8 @@ lazy from tqdm import tqdm
 
 from emoglot.corpus import ReadOptions
 from emoglot.errors import InputError
+from emoglot_cli.commands.file_options import read_options
 from emoglot_cli.commands.label_options import label_options
-from emoglot_cli.commands.options import read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
 lazy from emoglot import EmotionClassifier
 lazy from emoglot.datasets.labelled import LabelOptions, read_labelled

@@ -4,7 +4,7 @@ import click
 
 import emoglot
 from emoglot_cli import display
-from emoglot_cli.commands.options import export_options, read_options
+from emoglot_cli.commands.file_options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option
 lazy from emoglot.client.service_client import Client
 lazy from emoglot.corpus import ReadOptions

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from emoglot.errors import InputError
-from emoglot_cli.commands.options import export_options, read_options
+from emoglot_cli.commands.file_options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
 from emoglot_cli.commands.report import by_option, new_file
 lazy from emoglot.corpus import Reader, ReadOptions
@@ -12,7 +12,7 @@ lazy from emoglot.exports import write_export
 lazy from emoglot.languages.codes import require_language
 lazy from emoglot.resolve import resolve_pipeline
 lazy from emoglot_cli import display, labelling
-lazy from emoglot_cli.stack.access import using
+lazy from emoglot_cli.stack.connection import using
 lazy from emoglot_db import results
 
 

@@ -12,7 +12,7 @@ from emoglot_cli.commands.pipeline_options import translator_options
 lazy from emoglot import Client, settings
 lazy from emoglot.pipeline.presets import SHIPPED
 lazy from emoglot.resolve import resolve_pipeline
-lazy from emoglot_cli.stack.access import using
+lazy from emoglot_cli.stack.connection import using
 lazy from emoglot_db import pipelines, tokens
 lazy from emoglot_db.reclaim import collect, forget_jobs
 

@@ -10,11 +10,11 @@ from emoglot import settings
 from emoglot.errors import ServiceError
 from emoglot.pipeline.definition import STAGES, StageName
 lazy from emoglot_api.app import create_app
-lazy from emoglot_cli.stack.access import using
+lazy from emoglot_cli.stack.connection import using
 lazy from emoglot_db import heartbeats
 lazy from emoglot_db.engine import make_engine
 lazy from emoglot_workers.dispatcher import dispatch
-lazy from emoglot_workers.services import run_beat, run_flower, run_pool
+lazy from emoglot_workers.launch import run_beat, run_flower, run_pool
 
 host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="The address to listen on."

@@ -11,7 +11,7 @@ from emoglot.corpus import Reader, ReadOptions
 from emoglot.errors import InputError
 from emoglot.exports.writers.to_jsonl import encode_lines
 from emoglot.posts import Post
-from emoglot_cli.commands.options import read_options
+from emoglot_cli.commands.file_options import read_options
 
 _BATCH = 500
 

@@ -9,8 +9,8 @@ from msgspec.structs import asdict, replace
 
 from emoglot.corpus import ReadOptions
 from emoglot.training.recipes import XLM_EMO_LABELS, DefaultSettings, UbdSettings, XlmEmoSettings
+from emoglot_cli.commands.file_options import read_options
 from emoglot_cli.commands.label_options import label_options
-from emoglot_cli.commands.options import read_options
 lazy from emoglot.datasets.labelled import Dataset, LabelOptions, read_labelled
 lazy from emoglot.evaluation.markdown import counted
 lazy from emoglot.languages.codes import require_language

@@ -1,7 +1,7 @@
 import click
 
 from emoglot_cli.commands.parts import PORT, host_option
-lazy from emoglot_cli.stack.service import serve
+lazy from emoglot_cli.stack.up import serve
 
 
 @click.command()

@@ -11,7 +11,7 @@ import psutil
 from emoglot.errors import ServiceError
 from emoglot_cli.stack import account, binaries
 from emoglot_cli.stack.home import Home
-from emoglot_cli.stack.parts import Part
+from emoglot_cli.stack.processes import Part
 
 _POSTGRES_SETTINGS = (
     "listen_addresses=",

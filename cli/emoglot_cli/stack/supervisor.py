@@ -7,7 +7,7 @@ import time
 
 from emoglot_cli.stack import locks, servers
 from emoglot_cli.stack.home import Home
-from emoglot_cli.stack.parts import FreezeWatch, emoglot_part
+from emoglot_cli.stack.processes import FreezeWatch, emoglot_part
 
 
 def supervise(home: Home) -> None:

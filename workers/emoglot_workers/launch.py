@@ -10,7 +10,7 @@ from emoglot import settings
 from emoglot.hub.devices import pick_device, usable_cores
 from emoglot.pipeline.definition import StageName
 from emoglot_workers import presence
-from emoglot_workers.app import HOUSEKEEPING, app
+from emoglot_workers.celery_app import HOUSEKEEPING, app
 
 
 def run_pool(stage: StageName, device: str, processes: int | None, threads: int | None) -> None:

@@ -17,9 +17,9 @@ from emoglot.client.local_service import Credentials
 from emoglot.errors import InputError, ServiceError
 from emoglot.pipeline.definition import STAGES
 from emoglot_cli import display
-from emoglot_cli.stack.access import Stack, using
+from emoglot_cli.stack.connection import Stack, using
 from emoglot_cli.stack.home import Home
-from emoglot_cli.stack.parts import FreezeWatch, emoglot_part
+from emoglot_cli.stack.processes import FreezeWatch, emoglot_part
 from emoglot_db import heartbeats, pipelines, tokens
 
 START_SECONDS = 180
