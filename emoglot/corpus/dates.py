@@ -1,43 +1,67 @@
 """Times in the spellings that platforms and spreadsheets use, as UTC."""
 
 import re
-from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta, tzinfo
+import unicodedata
+from collections.abc import Callable
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Any
 
 lazy from dateutil import parser
 
+from emoglot.corpus.clocks import at_time
 from emoglot.corpus.options import DateOrder
-from emoglot.errors import InputError
 
+Order = Callable[[str], DateOrder]
+
+NUMERIC = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{1,2})(?![0-9])(.*)")
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")
-_NUMERIC = re.compile(r"([0-9]{1,4})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{1,2})(?![0-9])(.*)")
+# `fromisoformat` takes more than this, and wrongly: 11.35 as 11:00:00.35, and 11-05 as a zone.
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d(?::?[034][05])?)?)?)?"
+    r"|(?:\d{8}T|\d{4}-\d\d-\d\d[T ])\d{4}(?:\d\d)?(?:Z|[-+]\d{4})?",
+    re.ASCII,
+)
 _TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) ([-+]\d{4}) (\d{4})", re.ASCII)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-# Abbreviations with several meanings (IST, CST) are left out, so such times are not read.
-_ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6}
-_ZONES |= {"PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "BST": 1, "JST": 9}
+_WEEKDAY = re.compile(r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*[.,]? ")
+_CLOCK_FIRST = re.compile(r"(\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\.?)?)[-,· ]+(.*\d)", re.IGNORECASE)
+_BEFORE_CLOCK = re.compile(r"^(?:[.,·|@_ ]|- |T(?=\d)|(?:at|um|à|às|a las|alle|om|kl|klo|в|г)\b)*")
+# A date with the month's name, then a clock, and last perhaps the year.
+_WORDED = re.compile(
+    r"(.*?)(?:(?:,| at| [-·@])? (\d\d?(?::\d|[.h]\d\d| ?[ap]\.?m\b).*?)( \d{4})?)?",
+    re.IGNORECASE,
+)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+# What programs write in place of a missing date.
+_ZERO_DAYS = {date(1970, 1, 1), date(1969, 12, 31), date(1900, 1, 1), date(1904, 1, 1)}
+_ZERO_DAYS |= {date(1899, 12, 30), date(1899, 12, 31), date(1601, 1, 1), date.min}
+_LAST_YEAR = datetime.now(UTC).year - 1
+_CLOCK_ERROR = timedelta(minutes=10)
 
 
 def parse_time(
-    value: Any, zone: tzinfo | None = UTC, order: Callable[[str], DateOrder] | None = None
+    value: Any, zone: tzinfo | None = UTC, order: Order | None = None
 ) -> datetime | None:
-    """Return the time in UTC, or None. `order` settles dates such as 01/02/2024.
+    """Return the time in UTC, or None if it is not wholly understood or cannot be true.
 
-    A time that names no zone is in `zone`, or is left without one if that is None.
+    A time that names no zone is in `zone`, or is left without one if that is None. `order`
+    settles dates such as 01/02/2024.
     """
     try:
         if isinstance(value, str):
-            if len(value) == 20 and value[10::9] == "TZ" and value[4] == "-":  # the usual case
-                return datetime.fromisoformat(value)
-            moment = _from_text(value.strip(), order)
+            if len(value) == 20 and value[10::3] == "T::Z":  # the usual case
+                moment: datetime | None = datetime.fromisoformat(value)
+            else:
+                moment = _from_text(value.strip(), zone, order)
         elif isinstance(value, dict):  # MongoDB's {"$date": ...}
             return parse_time(value.get("$date", value.get("$numberLong")), zone, order)
         else:
             moment = _from_number(value) if type(value) in (int, float) else None
-        if moment is None or moment.tzinfo is UTC or not (zone or moment.tzinfo):
+        if moment is None or not (1970 < moment.year <= _LAST_YEAR or _is_possible(moment)):
+            return None
+        if moment.tzinfo is UTC or not (zone or moment.tzinfo):
             return moment
         return in_utc(moment, zone or UTC)
     except ValueError, ArithmeticError, RecursionError:
@@ -51,21 +75,45 @@ def in_utc(moment: datetime, zone: tzinfo) -> datetime | None:
         return None
 
 
-def _from_text(text: str, order: Callable[[str], DateOrder] | None) -> datetime | None:
-    if not 4 < len(text) < 64:
+def no_later_than(claimed: datetime | None, received: Any) -> datetime | None:
+    """Return the time that a post claims, unless a server had received the post before then."""
+    if (latest := parse_time(received)) is None:
+        return claimed
+    is_true = claimed and claimed.replace(tzinfo=UTC) <= latest + _CLOCK_ERROR
+    return claimed if is_true else latest
+
+
+def normalised(text: str) -> str:
+    """Return a written time with ASCII digits, single spaces, and the date before the clock."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("،", ",").replace("−", "-")
+        text = re.sub(r"[\u200e\u200f\u061c\u202a-\u202e]", "", text)  # marks of direction
+        text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
+        text = re.sub(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]", r"\1-\2-\3 ", text)
+    text = " ".join(text.split())
+    if found := _CLOCK_FIRST.fullmatch(text):
+        text = f"{found[2]} {found[1]}"
+    return _WEEKDAY.sub("", text)
+
+
+def _is_possible(moment: datetime) -> bool:
+    day = moment.date()
+    return day not in _ZERO_DAYS and day <= datetime.now(UTC).date() + timedelta(days=1)
+
+
+def _from_text(text: str, zone: tzinfo | None, order: Order | None) -> datetime | None:
+    if not 4 < len(text) < 100:
         return None
-    if text[4] == "-" or len(text) == 8:
-        try:
-            return datetime.fromisoformat(text)
-        except ValueError:
-            pass
+    if _ISO.fullmatch(text):
+        return datetime.fromisoformat(text)
     if _NUMBER.fullmatch(text):
         return _from_number(int(text) if text.isdigit() else float(text))
     if found := _TWITTER.fullmatch(text):
         month, day, clock, offset, year = found.groups()
         return datetime.fromisoformat(f"{year}-{_MONTHS.index(month) + 1:02}-{day}T{clock}{offset}")
-    if found := _NUMERIC.fullmatch(text):
-        first, _, second, third, clock = found.groups()
+    text = normalised(text)
+    if found := NUMERIC.fullmatch(text):
+        first, _, second, third, rest = found.groups()
         if len(first) == 4:
             fields = {"y": first, "m": second, "d": third}
         elif order:
@@ -74,88 +122,42 @@ def _from_text(text: str, order: Callable[[str], DateOrder] | None) -> datetime 
             return None
         number = int(fields["y"])
         number += 0 if number > 99 else 2000 if number < 69 else 1900
-        text = f"{number:04}-{int(fields['m']):02}-{int(fields['d']):02}"
-        datetime.fromisoformat(text)  # dateutil would swap an impossible month with the day
-        text += re.sub(r"^[.,]* *", " ", clock).rstrip().replace(" T", "T")
-        try:
-            return datetime.fromisoformat(text)
-        except ValueError:
-            return _from_words(text)
-    if re.search(r"[A-Za-z]{3}", text) and re.search(r"\d{4}|^\d\d?-\w{3}-\d\d\b", text):
-        return _from_words(text)
-    return None
+        whole = date(number, int(fields["m"]), int(fields["d"]))
+        clock = _BEFORE_CLOCK.sub("", rest)
+    elif found := _WORDED.fullmatch(text):
+        whole, clock = _named_day(found[1] + (found[3] or "")), found[2]
+    else:
+        return None
+    return at_time(whole, clock, zone) if clock else datetime.combine(whole, time())
 
 
-def _from_words(text: str) -> datetime | None:
-    def offset(name: str | None, seconds: int | None) -> int | None:
-        if seconds is None and name and name not in _ZONES:
-            raise ValueError("unknown time zone")
-        return _ZONES[name] * 3600 if name and seconds is None else seconds
-
-    # dateutil reads "GMT+2" as POSIX does, two hours behind; people and JavaScript mean ahead.
-    text = re.sub(r"(GMT|UTC) ?(?=[-+]\d)| \(.*\)$", "", text)
+@lru_cache(maxsize=4096)
+def _named_day(text: str) -> date:
+    """Read a date with an English month. Raises ValueError if it holds any more or less."""
+    if not re.search(r"[A-Za-z]{3}", text) or not re.search(r"\d{4}|^\d\d?-\w{3}-\d\d$", text):
+        raise ValueError("not a date")
     # dateutil fills missing fields from `default`. If two defaults disagree, a field is missing.
     one, other = (
-        parser.parse(text, default=default, tzinfos=offset)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+        parser.parse(text, default=default, ignoretz=True)
+        for default in (datetime(2000, 1, 1, 1), datetime(2004, 3, 2, 2))
     )
-    return one if one == other else None
+    day: date = one.date()
+    if day != other.date() or one.hour == other.hour:
+        raise ValueError("not a date alone")
+    return day
 
 
 def _from_number(number: float) -> datetime | None:
     if 20_000 < number < 80_000:
         return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
-    if 19_000_101 <= number <= 21_001_231:
-        return datetime.fromisoformat(str(number))
+    if 19_000_101 <= number <= 21_001_231 or 19e10 < number < 21e10 or 19e12 < number < 21e12:
+        digits = str(number).removesuffix(".0")  # 20240314, perhaps with 1530 or 153000 after it
+        return (
+            datetime.fromisoformat(f"{digits[:8]}T{digits[8:] or '00'}")
+            if digits.isdigit()
+            else None
+        )
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 <= number / per_second < 10**10:
             return _EPOCH + timedelta(microseconds=number * 10**6 // per_second)
     return None
-
-
-class OrderFinder:
-    """Tells day from month in a column, by a value in it that can be read only one way."""
-
-    def __init__(
-        self, where: str, given: DateOrder | None, column: Callable[[], Iterable[Any]]
-    ) -> None:
-        self._where, self._given, self._column = where, given, column
-        self._found: tuple[DateOrder, str] | None = None
-
-    def __call__(self, text: str) -> DateOrder:
-        if self._given:
-            return self._given
-        own = _order_of(text)
-        self._found = self._found or ((own, text) if own else self._search(text))
-        if not self._found:
-            return "dmy"  # day and month are the same number, so the order does not matter
-        order, evidence = self._found
-        if own and own != order:
-            raise InputError(
-                f"{self._where} has the day first in some dates and the month first in others "
-                f"({evidence} and {text}). Correct them, or read no dates with --date-column ''."
-            )
-        return order
-
-    def _search(self, text: str) -> tuple[DateOrder, str] | None:
-        found = _NUMERIC.fullmatch(text)
-        if found and int(found[1]) == int(found[3]):
-            return None
-        for value in self._column():
-            if isinstance(value, str) and (order := _order_of(value.strip())):
-                return order, value
-        raise InputError(
-            f"{self._where} has dates such as {text}, and none shows whether the day or the month "
-            "comes first. Say which with --date-order dmy or --date-order mdy."
-        )
-
-
-def _order_of(text: str) -> DateOrder | None:
-    found = _NUMERIC.fullmatch(text)
-    if not found or len(found[1]) == 4:
-        return None
-    first, second = int(found[1]), int(found[3])
-    if first <= 12 < second <= 31:
-        return "mdy"
-    # No country writes the month first with dots.
-    return "dmy" if second <= 12 and (12 < first <= 31 or found[2] == ".") else None

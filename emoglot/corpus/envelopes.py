@@ -1,5 +1,6 @@
 """The posts inside a JSON value: a platform's object, a page of them, or a plain record."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,8 +10,9 @@ from emoglot.corpus.column_roles import lookup
 from emoglot.corpus.dates import in_utc, parse_time
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import Broken, Fragment, ParsedTable, Record
-from emoglot.corpus.platforms import emoglot_export
+from emoglot.corpus.platforms import emoglot_export, meta_download
 from emoglot.corpus.platforms.common import MALFORMED, Skipped
+from emoglot.corpus.row_dates import REPLACED, UNREADABLE
 from emoglot.languages.codes import normalise_language
 from emoglot.posts import Post
 
@@ -19,6 +21,8 @@ _WRAPPERS = ("tweet", "post", "status", "data", "payload", "record", "_source", 
 LISTS = frozenset(
     {"data", "posts", "tweets", "statuses", "comments", "messages", "items", "results", "records"}
     | {"feed", "rows", "hits", "children", "chats", "left_chats", "list", "entries", "texts"}
+    | {"result", "videos", "itemList", "aweme_list"}
+    | meta_download.LISTS
 )
 _MAX_DEPTH = 8
 _PLAIN = platforms.MARKS.isdisjoint
@@ -34,11 +38,18 @@ def unwrap(table: ParsedTable, options: ReadOptions, seen: dict[str, None]) -> I
         if walker.is_like_last(value):
             yield number, value
             continue
+        remarks = []  # one value may hold many posts, and each is counted
         for item in walker.walk(value, 0):
             if type(item) is Skipped:
-                table.note(f"passed over {item.what}", number)
-            else:
-                yield number, item
+                remarks.append(f"passed over {item.what}")
+                continue
+            # A platform's date is kept as written only when it was not used.
+            if type(item) is Post and "created_at" in item.extra:
+                remarks.append(REPLACED if item.created_at else UNREADABLE)
+            yield number, item
+        if remarks:
+            for remark, times in Counter(remarks).items():
+                table.note(remark, number, times)
 
 
 class _Walker:
@@ -66,7 +77,7 @@ class _Walker:
         elif type(value) is Fragment:
             yield from self.walk(self._lists(value), depth)
         elif self._is_asked_for(value):
-            yield value
+            yield meta_download.repaired(value)
         elif (posts := _from_platform(value, self._seen)) is not None:
             yield from (self._finish(p, value) if type(p) is Post else p for p in posts)
         elif self._is_post(value):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emoglot.corpus.cleaning import clean_text
-from emoglot.corpus.selection import COMPANIONS, is_tweets, select
+from emoglot.corpus.selection import companions, select
 from emoglot.corpus.streams import Opener, spool
 from emoglot.corpus.summary import InputFile
 from emoglot.errors import InputError
@@ -64,7 +64,7 @@ def find_inputs(
                     add(path / name, True)
             elif path.is_file():
                 add(path, False)
-                for beside in COMPANIONS if is_tweets(path.name) else ():
+                for beside in companions(path.name):
                     if path.with_name(beside).is_file():
                         add(path.with_name(beside), True)
             elif root:

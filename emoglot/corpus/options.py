@@ -1,6 +1,7 @@
 """What a user may say about their files. By default, everything is worked out."""
 
 import io
+import re
 from datetime import UTC, tzinfo
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -12,8 +13,14 @@ from emoglot.errors import InputError
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
+def column_number(name: str | None) -> int | None:
+    """Return 6 for "6" or "column 6", and None for any other name."""
+    found = re.fullmatch(r"(?i:column ?)?([0-9]{1,4})", name or "")
+    return int(found[1]) if found else None
+
+
 class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Columns go by name, or by dotted path in nested records. "" means that there is none."""
+    """Columns go by name, by number from 1, or by dotted path. "" means that there is none."""
 
     text_column: str | None = None
     id_column: str | None = None

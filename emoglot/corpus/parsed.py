@@ -43,14 +43,13 @@ class ParsedTable:
     header: Sequence[str] | None = None  # None where each record has its own fields
     nested: bool = False  # records may be platforms' objects, or hold many posts
     unit: str = "line"
-    misencoded: bool = False  # some of its bytes are not text
     notes: dict[str, list[int]] = field(default_factory=dict)  # remark -> first, last, count
 
-    def note(self, what: str, number: int) -> None:
+    def note(self, what: str, number: int, times: int = 1) -> None:
         """Count a record under a remark, once, however often the table is read."""
         first, last, count = self.notes.get(what, (number, -1, 0))
         if number > last:
-            self.notes[what] = [first, number, count + 1]
+            self.notes[what] = [first, number, count + times]
 
     def remarks(self) -> list[str]:
         return [

@@ -21,7 +21,7 @@ from emoglot.errors import InputError
 from emoglot.posts import Post
 
 # Raise it whenever the same files would give other posts, so that stored corpora are read anew.
-VERSION = 1
+VERSION = 2
 _DEFAULTS = ReadOptions()
 
 

@@ -3,17 +3,21 @@
 import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any
 
 from emoglot.corpus import names
 from emoglot.corpus.cleaning import cell_text
 from emoglot.corpus.column_roles import Columns, choose_columns, lookup
-from emoglot.corpus.dates import OrderFinder, parse_time
 from emoglot.corpus.envelopes import unwrap
+from emoglot.corpus.escapes import decode_escapes
+from emoglot.corpus.header_rows import further_headers, stated_zone
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import Broken, DamagedError, NotPostsError, ParsedTable, Record, peek
 from emoglot.corpus.platforms import emoglot_export
+from emoglot.corpus.platforms.common import Item, Skipped
+from emoglot.corpus.row_dates import RowDates
+from emoglot.corpus.row_texts import completer
 from emoglot.corpus.summary import InputPart
 from emoglot.errors import InputError
 from emoglot.languages.codes import normalise_language
@@ -22,9 +26,9 @@ from emoglot.posts import Post
 _SAMPLE = 500
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 _TOTALS = frozenset({"total", "total:", "totals", "grand total"})
-_MISSING = frozenset({"", "NA", "NaN", "nan", "NaT", "NULL", "null", "None", "#N/A", "N/A"})
+_ACCOUNTS = re.compile(r"(?<![a-z])(users|accounts|profiles|followers|channels|members)(?![a-z])")
 
-Convert = Callable[[int, dict[str, Any]], Post | Broken | None]
+Convert = Callable[[int, dict[str, Any]], Item]
 
 
 def read_table(
@@ -40,36 +44,48 @@ def read_table(
     convert: Convert | None = None
     preset = None
     rows = [item for _, item in sample if type(item) is dict]
+    headers = further_headers(rows) if table.header else []
     if not platforms and (rows or table.header):
-        columns = choose_columns(table.source, table.header or (), rows, options)
-        if found and columns.preset is emoglot_export.PRESET:
-            raise NotPostsError(f"{table.source} is an export of emoglot's. Name it to read it.")
-        convert, preset = _converter(table, columns, options, part, records), columns.preset
+        columns = choose_columns(table.source, table.header or (), rows[len(headers) :], options)
+        if found:
+            _check_holds_posts(table.source, columns, options)
+        preset = columns.preset
+        convert = _converter(table, columns, options, part, records, stated_zone(headers))
     del sample, rows
     try:
         for number, item in items:
             if type(item) is dict:
+                if headers and item in headers:
+                    table.note("passed over a further header row", number)
+                    continue
                 if convert is None:
                     with suppress(InputError):
                         columns = choose_columns(table.source, (), [item], options)
-                        convert = _converter(table, columns, options, part, records)
+                        convert = _converter(table, columns, options, part, records, None)
                 item = convert(number, item) if convert else Broken("the record is not a post")
-            if item is None:
-                table.note("passed over a row of totals", number)
-                continue
-            if type(item) is Broken:
+            if type(item) is Post:
+                if "\ufffd" in item.text:
+                    table.note("the text has characters that could not be decoded", number)
+                yield item
+            elif type(item) is Skipped:
+                table.note(f"passed over {item.what}", number)
+            else:
                 table.note(item.reason, number)
-                item = Post("", "", error=f"{table.source}, {table.unit} {number}: {item.reason}")
-            elif "\ufffd" in item.text:
-                reason = "the text has characters that could not be decoded"
-                reason += "; name the encoding with --encoding" if table.misencoded else ""
-                table.note(reason, number)
-                if table.misencoded:
-                    item.error = f"{table.source}, {table.unit} {number}: {reason}"
-            yield item
+                yield Post("", "", error=f"{table.source}, {table.unit} {number}: {item.reason}")
     finally:
         if tools := ", ".join([*platforms, *([preset.name] if preset else [])]):
             part.format = f"{tools}, {table.format}"
+
+
+def _check_holds_posts(source: str, columns: Columns, options: ReadOptions) -> None:
+    """Pass over the tables that lie beside the posts in a folder, and are not more of them."""
+    if columns.preset is emoglot_export.PRESET:
+        raise NotPostsError(f"{source} is an export of emoglot's. Name it to read it.")
+    is_description = names.key(columns.paths["text"][-1]) == "description"
+    if is_description and not options.text_column and not columns.preset:
+        has_followers = any("follower" in key for key in columns.by_key)
+        if has_followers or _ACCOUNTS.search(PurePosixPath(source).name.lower()):
+            raise NotPostsError(f"{source} lists accounts, not posts. Name it to read it.")
 
 
 def _converter(
@@ -78,77 +94,77 @@ def _converter(
     options: ReadOptions,
     part: InputPart,
     records: Callable[[], Iterator[Record]],
+    zone: str | None,
 ) -> Convert:
     """Return a function from a record to its post. Unused columns go into `Post.extra`."""
-    paths, preset, clock = columns.paths, columns.preset, columns.clock
+    paths, preset = columns.paths, columns.preset
     part.columns = {r: ".".join(paths[r]) for r in ("text", *names.OTHERS) if r in paths}
-    get_text, get_id, get_date, get_author, get_language = (
-        _getter(paths.get(role)) for role in ("text", *names.OTHERS)
-    )
+    chosen = [paths.get(role, ()) for role in ("text", *names.OTHERS)]
+    flat = [path[0] if path else None for path in chosen] if max(map(len, chosen)) == 1 else None
     restore = preset.restore_csv if preset and table.format.startswith("CSV") else None
-    # A column that the user named is taken alone, without the title that a preset would add.
+    is_event = preset and preset.is_event
+    is_export = preset is emoglot_export.PRESET
+    # A column that the user named is taken alone, without a title.
+    complete, more = (None, []) if options.text_column else completer(columns)
     alone = options.text_column and names.key(options.text_column) != "text"
     retext = preset.text if preset and not alone else None
+    part.columns["text"] = " + ".join(map(".".join, [*more, paths["text"]]))
     carried = [
         path[0]
         for role, path in paths.items()
         if len(path) == 1 and (role in ("text", "id") or names.key(path[0]) == role == "author")
     ]
     date_name = paths["date"][0] if names.key(part.columns.get("date", "")) == "createdat" else ""
-    text_name, zone = paths["text"][0], options.zone()
+    text_name = paths["text"][0]
 
-    def dates() -> Iterator[Any]:
+    def rows() -> Iterator[dict[str, Any]]:
         with suppress(DamagedError):
-            yield from (get_date(item) for _, item in records() if type(item) is dict)
+            yield from (item for _, item in records() if type(item) is dict)
 
-    where = f"{table.source}'s column {part.columns.get('date')}"
-    order = OrderFinder(where, options.date_order, dates)
+    if "date" in paths:
+        dates = RowDates(table, columns, options, zone, rows)
+        part.columns["date"], read_date = dates.label, dates.read
+        date_name = date_name if dates.is_one_cell else ""
 
-    def read_date(number: int, row: dict[str, Any], written: Any) -> datetime | None:
-        if clock and isinstance(written, str) and ":" not in written and row.get(clock):
-            written = f"{written} {row[clock]}"
-        moment = parse_time(written, zone, order)
-        if moment is None and str(written) not in _MISSING:
-            table.note("the date cannot be read, so the post has none", number)
-        elif date_name and type(written) is str and written.endswith(("Z", "+00:00")):
-            del row[date_name]  # created_at says the same
-        return moment
-
-    def convert(number: int, row: dict[str, Any]) -> Post | Broken | None:
+    def convert(number: int, row: dict[str, Any]) -> Item:
         if restore:
             row = restore(row)
-        text, id, author = get_text(row), get_id(row), get_author(row)
-        if text is None and text_name not in row and _has_other_text(row):
-            return Broken(f"the record has no field {text_name}, as the earlier ones have")
+        if is_event and is_event(row):
+            return Skipped("a service message")
+        cells: Any = map(row.get, flat) if flat else (lookup(row, p) if p else None for p in chosen)  # type: ignore[arg-type]
+        text, id, written, author, language = cells
+        is_absent = text is None and text_name not in row
         try:
-            text = text if type(text) is str else cell_text(text)
-            id = id if type(id) is str else cell_text(id)
-            author = author if type(author) is str else cell_text(author)
+            if type(text) is not str:
+                text = cell_text(text)
+            if type(id) is not str:
+                id = "" if id is None else cell_text(id)
+            if author is not None and type(author) is not str:
+                author = cell_text(author)
         except TypeError:
             return Broken("its text, id or author is a list or an object")
-        if not text and table.header and str(next(iter(row.values()))).lower() in _TOTALS:
-            return None
+        if complete:
+            text = complete(text, row)
+        if not text:
+            if is_absent and _has_other_text(row):
+                return Broken(f"the record has no field {text_name}, as the earlier ones have")
+            if table.header and str(next(iter(row.values()))).lower() in _TOTALS:
+                return Skipped("a row of totals")
         if "+" in id and _ROUNDED.fullmatch(id):
             table.note("the id was rounded before it was saved, as Excel does to long ones", number)
-        written, language = get_date(row), get_language(row)
         moment = read_date(number, row, written) if written else None
         if retext:
             text = retext(text, row)
-        if not written and date_name:
-            row.pop(date_name, None)
+        if text and ("<" in text or text[0] == "b") and not is_export:
+            text = decode_escapes(text)
+        if date_name and (not written or (moment and str(written).endswith(("Z", "+00:00")))):
+            row.pop(date_name, None)  # `created_at` says the same
         for name in carried:
             row.pop(name, None)
         language = normalise_language(language[:50]) if type(language) is str else None
         return Post(id.strip(), text, moment, author or None, language, None, row)
 
     return convert
-
-
-def _getter(path: tuple[str, ...] | None) -> Callable[[dict[str, Any]], Any]:
-    if path is None:
-        return lambda row: None
-    name = path[0]
-    return (lambda row: row.get(name)) if len(path) == 1 else lambda row: lookup(row, path)
 
 
 def _has_other_text(row: dict[str, Any]) -> bool:

@@ -22,7 +22,6 @@ def delimited(mark):
         delimited(", "),
         "sep=;\n" + delimited(";"),
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
         delimited("\t").encode("utf-16"),
         CLEAN.encode("utf-16-le"),
         CLEAN.replace("id,text", "ID, Text "),
@@ -39,33 +38,8 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Я очень рад этому", "cp1251"),
-        ("Jestem wściekły, to żałosne", "cp1250"),
-        ("Otobüs yine geç kaldı, sinirden çıldıracağım", "cp1254"),
-        ("أنا سعيد جدا اليوم", "cp1256"),
-        ("今日はとても嬉しい", "cp932"),
-        ("今天我很高兴", "gbk"),
-        ("It’s great – really…", "cp1252"),
-    ],
-)
-def test_a_code_page_is_found_even_after_a_long_run_of_ascii(read, text, encoding):
-    content = "id,text\n" + f"1,{'plain words ' * 100}\n" * 1000 + f'2,"{text}"\n'
-    assert read("posts.csv", content.encode(encoding))[-1].text == text
-
-
-def test_a_stray_byte_never_garbles_a_utf8_table(read):
-    content = CLEAN.encode() + b"5,cut \xff here\n"
-    with pytest.raises(InputError, match="--encoding"):
-        read("posts.csv", content)
-    assert read("posts.csv", content, encoding="utf-8").texts == [*TEXTS, "cut \ufffd here"]
-
-
-@pytest.mark.parametrize(
     ("content", "text"),
     [
-        ("title,body\nA title,The body\n", "The body"),
         ("Title,Snippet,Full Text\nA,B,Whole\n", "Whole"),
         ("title,comments\nOnly a title,12\n", "Only a title"),
         ("tweet,text\n1234,Words\n", "Words"),

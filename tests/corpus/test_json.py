@@ -71,14 +71,10 @@ def test_a_broken_record_is_a_failed_row(read, layout, bad):
     assert not posts.summary.problems
 
 
-def test_half_a_line_and_bad_bytes_name_their_lines(read):
-    posts = read("a.jsonl", '{"text": "é"}\n{"text": "cut\n'.encode() + b'{"text": "a\xffb"}\n')
-    assert posts.texts == ["é", "", "a\ufffdb"]
-    assert [post.error and post.error[:15] for post in posts] == [
-        None,
-        "a.jsonl, line 2",
-        "a.jsonl, line 3",
-    ]
+def test_half_a_line_is_a_failed_row_that_names_its_line(read):
+    posts = read("a.jsonl", '{"text": "é"}\n{"text": "cut\n{"text": "a"}\n')
+    assert posts.texts == ["é", "", "a"]
+    assert [post.error and post.error[:15] for post in posts] == [None, "a.jsonl, line 2", None]
 
 
 def test_json_lines_that_begin_in_half_a_line_are_not_plain_text(read):

@@ -35,6 +35,18 @@ HTML = "<p>Tea &amp; cake &lt;3 <a><span>x.org</span><span>/?a&amp;copy=2</span>
 SPANS = ["Tea & ", {"type": "bold", "text": "cake"}, TEXT[10:]]
 MESSAGE = {"id": 9, "type": "message", "from": "ada", "date": "2024-03-14T18:30:00", "text": SPANS}
 SNIPPET = {"textDisplay": ESCAPED.replace("&c", "&amp;c"), "authorDisplayName": "ada"}
+ADA = {"unique_id": "ada"}
+DISCORD = {"id": "9", "timestamp": ISO, "content": TEXT, "author": {"name": "ada"}}
+SLACK = {"type": "message", "ts": f"{UNIX}.0", "user": "ada", "text": ESCAPED}
+LINK = {
+    "id": "9",
+    "platformId": "1_9",
+    "platform": "Facebook",
+    "date": "2024-03-14 15:30:00",
+    "title": "Flood in the valley",
+    "caption": "news.example.org",
+    "account": {"name": "Ada's", "handle": "ada"},
+}
 RECORDS = {
     "v1 retweet": {
         "id": 8,
@@ -50,6 +62,36 @@ RECORDS = {
     "v2 flat": RETWEET
     | {"author": {"username": "ada"}, "referenced_tweets": [REFERENCE | {"text": ESCAPED}]},
     "v2 long": RETWEET | {"author": {"username": "ada"}, "note_tweet": {"text": ESCAPED}},
+    "x api repost": {
+        "data": [RETWEET | {"referenced_posts": [REFERENCE]}],
+        "includes": {"posts": INCLUDES["tweets"], "users": INCLUDES["users"]},
+    },
+    "x api long": RETWEET | {"author": {"username": "ada"}, "note_post": {"text": ESCAPED}},
+    "tiktok video": {
+        "itemList": [{"id": "9", "desc": TEXT, "createTime": UNIX, "author": {"uniqueId": "ada"}}]
+    },
+    "tiktok comment": {
+        "timestamp_collected": 1,
+        "data": {"cid": 9, "aweme_id": 1, "text": TEXT, "create_time": UNIX, "user": ADA},
+    },
+    "tiktok research api": {
+        "data": {
+            "videos": [{"id": 9, "video_description": TEXT, "create_time": UNIX, "username": "ada"}]
+        },
+        "error": {"code": "ok", "message": ""},
+    },
+    "discord export": {
+        "guild": {"id": "1"},
+        "channel": {"name": "general"},
+        "messages": [
+            DISCORD | {"type": "GuildMemberJoin", "content": "Joined the server."},
+            DISCORD | {"type": "Default"},
+            DISCORD | {"type": "ChannelPinnedMessage", "content": "Pinned a message."},
+        ],
+    },
+    "discord api": DISCORD | {"type": 19, "mention_everyone": False},
+    "slack": {"messages": [SLACK | {"subtype": "channel_join"}, SLACK]},
+    "crowdtangle api": {"result": {"posts": [LINK | {"message": TEXT}]}},
     "zeeschuimer x": {"timestamp_collected": 1, "source_platform": "x.com", "data": GRAPHQL},
     "zeeschuimer tiktok": {
         "timestamp_collected": 1,
@@ -97,13 +139,17 @@ TABLES = {
     "Brandwatch": "Report:,Mentions\nBrand:,Tea\nFrom:,2024\nTo:,2024\n\n"
     f"Query Id,Date,Title,Snippet,Author,Full Text,Resource Id\n1,{WHEN},T,S,ada,{TEXT},9\n",
     "minet": f"id,timestamp_utc,local_time,user_screen_name,text\n9,{UNIX},2024-01-01,ada,{TEXT}\n",
+    "weibo-search": f"id,user_id,用户昵称,微博正文,发布时间\n9\t,1,ada,{TEXT},2024-03-14 23:30\n",
+    "TikTok": f"video_id,video_timestamp,video_description,author_username\n9,{WHEN},{TEXT},ada\n",
+    "Discord": "AuthorID,Author,Date,Content,Attachments,Reactions,id\n"
+    f"1,ada,{ISO},Pinned a message.,,,8\n1,ada,{ISO},{TEXT},,,9\n",
     "Reddit": f"id,title,selftext,created_utc,author\n9,{ESCAPED},[removed],{UNIX},ada\n",
 }
 
 
 def assert_is_the_post(posts):
     assert (posts.texts, posts.dates, posts[0].author) == ([TEXT], [WHEN], "ada")
-    assert posts.ids in (["9"], [URI])
+    assert posts.ids in (["9"], [URI], [SLACK["ts"]])
 
 
 @pytest.mark.parametrize("name", RECORDS)
@@ -186,6 +232,30 @@ def test_telegram_ids_name_their_chat_at_any_size(read, padding):
     posts = read("result.json", json.dumps(export, indent=1), timezone="Europe/Moscow")
     assert posts.ids == [f"1/{number}" for number in range(2000)] + ["2/9"]
     assert (set(posts.texts), set(posts.dates)) == ({TEXT}, {WHEN})
+
+
+def test_minets_reddit_posts_have_their_title_body_and_date(read):
+    content = f"title,url,author,author_text,published_date\nQuestion,9,bo,So sad,{WHEN}\n"
+    posts = read("a.csv", content)
+    assert (posts.texts, posts.dates, posts[0].author) == (["Question\n\nSo sad"], [WHEN], "bo")
+
+
+def test_a_shared_link_is_not_the_sharers_text(read):
+    posts = read("a.json", json.dumps(LINK), timezone="Asia/Tokyo")
+    assert (posts.texts, posts.dates, posts[0].author) == ([""], [WHEN], "ada")
+
+
+@pytest.mark.parametrize("path", ["study", "study/*", "study/data_9.json"])
+def test_academictwitters_pages_are_joined_to_their_users(write, read_paths, tmp_path, path):
+    write("study/data_9.json", json.dumps([V2]))
+    write("study/users_9.json", json.dumps({"users": INCLUDES["users"]} | INCLUDES))
+    write("study/errors_9.json", '[{"title": "Not Found Error"}]')
+    write("study/data_.json", "{}")
+    write("study/users_.json", "{}")
+    write("study/query", "#footbridge lang:en\n2021-03-01T00:00:00Z\n2021-04-01T00:00:00Z\n")
+    posts = read_paths(tmp_path / path)
+    assert_is_the_post(posts)
+    assert not posts.summary.problems
 
 
 def x_archive():

@@ -7,7 +7,15 @@ from pathlib import PurePosixPath
 from emoglot.corpus import archives
 from emoglot.corpus.containers import Member
 from emoglot.corpus.decoding import JSON_SUFFIXES, as_text
-from emoglot.corpus.formats import delimited, json_document, json_lines, plain, x_archive
+from emoglot.corpus.formats import (
+    academictwitter,
+    delimited,
+    json_document,
+    json_lines,
+    plain,
+    whatsapp,
+    x_archive,
+)
 from emoglot.corpus.limits import MAX_RECORD_CHARS
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import DamagedError, NotPostsError, ParsedTable
@@ -34,6 +42,8 @@ def open_member(
     """Yield the tables in a file, or the members of an archive."""
     head, kind = member.head(), suffix(member.name)
     if member.found and PurePosixPath(member.name).name in COMPANIONS:
+        return
+    if academictwitter.is_context(member):
         return
     if head.startswith(archives.ZIP) and kind != ".ods":
         yield from _open_zip(member, options, cleanup, summary)
@@ -80,11 +90,22 @@ def _open_text(member: Member, options: ReadOptions, kind: str) -> ParsedTable:
         raise NotPostsError(f"{member.name} is empty, so it holds no posts.")
     if start.startswith(x_archive.START):
         return x_archive.table(text)
+    if includes := academictwitter.includes_of(member):
+        return academictwitter.table(text, as_text(includes, options.encoding))
     if kind in JSON_SUFFIXES or json_document.looks_like(start, kind in _TABLE_SUFFIXES):
         if start.count("\n") < 2:  # a page of tweets is one long line
             start = text.head(MAX_RECORD_CHARS // 2).lstrip()
         is_lines = json_lines.looks_like(start, kind)
         return json_lines.table(text) if is_lines else json_document.table(text)
-    if text.misencoded and sum(map(str.isprintable, head.replace("\ufffd", "\0"))) < len(head) / 2:
+    is_unclear = "\ufffd" in head and not options.encoding
+    if is_unclear and sum(map(str.isprintable, head.replace("\ufffd", "\0"))) < len(head) / 2:
         raise NotPostsError(f"{member.name} is not text, so it holds no posts.")
-    return delimited.table(text, head, options, kind in _TABLE_SUFFIXES) or plain.table(text)
+    is_table = kind in _TABLE_SUFFIXES
+    if options.text_column == plain.WHOLE_LINES and not is_table:
+        return plain.table(text)
+    if not is_table and (style := whatsapp.find_style(member.name, head)):
+        return whatsapp.table(text, style)
+    if table := delimited.table(text, head, options, is_table):
+        return table
+    plain.check(member.name, head)
+    return plain.table(text)

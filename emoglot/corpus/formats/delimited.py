@@ -10,7 +10,7 @@ from typing import Any
 from emoglot.corpus import names
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.formats.dialect import Dialect, find_dialect
-from emoglot.corpus.formats.header import column_names
+from emoglot.corpus.formats.header import NO_HEADER, column_names
 from emoglot.corpus.limits import MAX_RECORD_CHARS, TOO_LONG
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import Broken, DamagedError, LimitError, ParsedTable, Record
@@ -32,7 +32,9 @@ def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Parsed
     result: ParsedTable = text.table(
         format, lambda: _records(text, shape, header, result), header=header
     )
-    if shape.skip_lines > 1:
+    if not shape.skip_lines:
+        result.note(NO_HEADER, 1)
+    elif shape.skip_lines > 1:
         result.note("took this as the header, and passed over the lines above", shape.skip_lines)
     return result
 

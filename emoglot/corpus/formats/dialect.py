@@ -3,12 +3,19 @@
 import csv
 import io
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
 from emoglot.corpus import names
-from emoglot.corpus.formats.header import HEADER_ROWS, find_header, widest_row
-from emoglot.corpus.options import ReadOptions
+from emoglot.corpus.formats.header import (
+    HEADER_ROWS,
+    find_header,
+    header_by_content,
+    text_number,
+    widest_row,
+)
+from emoglot.corpus.options import ReadOptions, column_number
 
 _NO_DELIMITER = "\0"  # never met, since NULs are dropped first
 
@@ -17,15 +24,16 @@ _NO_DELIMITER = "\0"  # never met, since NULs are dropped first
 class Dialect:
     delimiter: str
     spaced: bool  # a space follows each delimiter
-    skip_lines: int  # the title rows and the header
+    skip_lines: int  # the title rows and the header; 0 if there is no header
     cells: list[str]  # of the header
 
 
 def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | None:
+    if column_number(options.text_column) and (shape := _by_number(head, options)):
+        return shape
     shapes: list[tuple[tuple[bool, bool, int], Dialect]] = []
     for delimiter in ",\t;|":
-        reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
-        numbered = [(row, reader.line_num) for row in islice(reader, HEADER_ROWS)]
+        numbered = _first_rows(head, delimiter)
         rows = [row for row, _ in numbered]
         found = find_header(rows, options)
         index = widest_row(rows) if found is None else found
@@ -49,6 +57,29 @@ def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | N
     if width > 1:
         return shape
     return Dialect(_NO_DELIMITER, False, shape.skip_lines, shape.cells)
+
+
+def _first_rows(head: str, delimiter: str) -> list[tuple[list[str], int]]:
+    """Return the first rows, each with the number of its last line."""
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter)
+    return [(row, reader.line_num) for row in islice(reader, HEADER_ROWS)]
+
+
+def _by_number(head: str, options: ReadOptions) -> Dialect | None:
+    """Return the shape of a table whose text column the user gave by number."""
+    # Posts often hold commas and seldom tabs, so the rarer delimiters are tried first.
+    for delimiter in f"\t|;,{_NO_DELIMITER}":
+        numbered = [(row, line) for row, line in _first_rows(head, delimiter) if row]
+        rows = [row for row, _ in numbered]
+        if not text_number(rows, options):
+            continue
+        ((width, count),) = Counter(map(len, rows)).most_common(1)
+        if delimiter == _NO_DELIMITER or (width > 1 and count > 0.6 * len(rows)):
+            regular = [(row, line) for row, line in numbered if len(row) == width]
+            if (index := header_by_content([row for row, _ in regular])) is None:
+                return Dialect(delimiter, False, 0, [""] * width)
+            return Dialect(delimiter, False, regular[index][1], regular[index][0])
+    return None
 
 
 def _is_header(cells: list[str], index: int, rows: int, options: ReadOptions) -> bool:

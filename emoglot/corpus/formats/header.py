@@ -1,16 +1,16 @@
 """A table's header, which may stand under title rows."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from emoglot.corpus import names
+from emoglot.corpus.cells import is_data
 from emoglot.corpus.limits import MAX_COLUMNS
-from emoglot.corpus.options import ReadOptions
+from emoglot.corpus.options import ReadOptions, column_number
 from emoglot.corpus.parsed import LimitError
 
 HEADER_ROWS = 50  # how far down a header is looked for
-_DATA = re.compile(r"[-\d.,:/ TZ+]*\d[-\d.,:/ TZ+]*")
+NO_HEADER = "the table has no header, so this is its first post"
 
 
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
@@ -22,7 +22,7 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | No
         keys = {names.key(cell) for cell in cells}
         # A data row may also hold a cell such as "comment". It is told from a header by the
         # numbers in it, or by a wider row above it.
-        if not keys.isdisjoint(wanted) and not (widest and any(map(_is_data, cells))):
+        if not keys.isdisjoint(wanted) and not (widest and any(map(is_data, cells))):
             known = len(keys & (names.KNOWN_KEYS | wanted))
             labelled = len(cells) == 2 and (cells[0].endswith(":") or _is_narrow(rows, index))
             if known > 1 or (len(cells) > max(widest, 1) and lone is None and not labelled):
@@ -34,14 +34,40 @@ def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | No
         # It may be a title such as "Comments", set off from the real header below it.
         rest = rows[lone + 1 :]
         below = find_header(rest, options) if len(rows[lone]) > 1 or not rest[0] else None
-        if below is not None and _filled(rest[below]) > 1 and not any(map(_is_data, rest[below])):
+        if below is not None and _filled(rest[below]) > 1 and not any(map(is_data, rest[below])):
             return lone + 1 + below
     return lone
 
 
 def widest_row(rows: Sequence[Sequence[str]]) -> int:
     """Return the likeliest header of a table that names no text column."""
-    return max(range(len(rows)), key=lambda index: _filled(rows[index]), default=0)
+    # pandas and R give their first column, the row's number, no name.
+    widths = [_filled(row) + (_filled(row[:2]) == _filled(row[1:2]) == 1) for row in rows]
+    return max(range(len(rows)), key=widths.__getitem__, default=0)
+
+
+def text_number(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
+    """Return the number that the user gave for the text column, if the rows are that wide."""
+    number = column_number(options.text_column)
+    return number if number and any(len(row) >= number for row in rows) else None
+
+
+def header_by_content(rows: Sequence[Sequence[str]]) -> int | None:
+    """Return the index of the header, or None if all rows are data. No name is looked for."""
+    index = widest_row(rows)
+    cells = [cell.strip() for cell in rows[index]]
+    below = [row for row in rows[index + 1 :] if _filled(row)]
+    written = [cell for cell in cells if cell]
+    # pandas numbers the columns of a table that had no names.
+    if written == list(map(str, range(len(written)))):
+        return index
+    known = [cell for cell in written if names.key(cell) in names.KNOWN_KEYS]
+    if len(known) > 1 or (known and not any(map(is_data, written))):
+        return index
+    # A name stands above a column of numbers. A blank there may be a post's missing value.
+    first = [at for at, cell in enumerate(cells) if not is_data(cell) and (cell or not at)]
+    tops_numbers = any(all(row[at:] and is_data(row[at]) for row in below) for at in first)
+    return index if below and tops_numbers else None
 
 
 def column_names(source: str, cells: Sequence[str]) -> list[str]:
@@ -63,10 +89,6 @@ def column_names(source: str, cells: Sequence[str]) -> list[str]:
 
 def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
-
-
-def _is_data(cell: str) -> bool:
-    return len(cell) < 40 and bool(_DATA.fullmatch(cell))
 
 
 def _is_narrow(rows: Sequence[Sequence[str]], index: int) -> bool:

@@ -14,7 +14,15 @@ import openpyxl
 from emoglot.corpus import limits, names
 from emoglot.corpus.cleaning import cell_text, clean_text
 from emoglot.corpus.containers import Member
-from emoglot.corpus.formats.header import HEADER_ROWS, column_names, find_header, widest_row
+from emoglot.corpus.formats.header import (
+    HEADER_ROWS,
+    NO_HEADER,
+    column_names,
+    find_header,
+    header_by_content,
+    text_number,
+    widest_row,
+)
 from emoglot.corpus.formats.sheet import Continued, sheet_records, sheet_rows, with_formulas
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import LimitError, ParsedTable
@@ -55,7 +63,7 @@ def tables(
         for title, sheet in sheets.items()
         if sheet.sheet_state == "visible"
     }
-    found = {title: find_header(rows, options) for title, rows in heads.items()}
+    found = {title: _header_index(rows, options) for title, rows in heads.items()}
     chosen = {title: index for title, index in found.items() if index is not None}
     filled = [title for title, rows in heads.items() if any(map(any, rows))]
     if not filled:
@@ -68,8 +76,8 @@ def tables(
             notes.append(f"{source}: passed over the sheet {clean_text(title)!r}, which {why}.")
     for title, index in chosen.items():
         name = f"{source}/{clean_text(title)}" if len(chosen) > 1 else source
-        cells_above = heads[title][index]
-        width = max(map(len, heads[title][index:]))
+        cells_above = heads[title][index] if index >= 0 else []
+        width = max(map(len, heads[title][max(index, 0) :]))
         header = column_names(name, cells_above + [""] * (width - len(cells_above)))
         rows = partial(sheet_rows, name, sheets[title])
         if typed:
@@ -79,7 +87,18 @@ def tables(
         records = partial(
             sheet_records, rows, title, index + 1, header, continued, member.allowance
         )
-        yield ParsedTable(name, "XLSX", records, header, unit="row")
+        table = ParsedTable(name, "XLSX", records, header, unit="row")
+        if index < 0:
+            table.note(NO_HEADER, 1)
+        yield table
+
+
+def _header_index(rows: list[list[str]], options: ReadOptions) -> int | None:
+    """Return the header's row, -1 if the sheet is all data, or None if it has no text column."""
+    if not text_number(rows, options):
+        return find_header(rows, options)
+    index = header_by_content(rows)
+    return -1 if index is None else index
 
 
 def _check_parts(source: str, archive: zipfile.ZipFile) -> None:

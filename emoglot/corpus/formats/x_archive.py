@@ -72,5 +72,5 @@ def _opening(text: str) -> str:
 def _beside(text: Text, name: str) -> Iterator[Any]:
     member = text.member.siblings.get(posixpath.join(posixpath.dirname(text.member.name), name))
     if member:
-        companion = Text(decompressed(member), text.encoding)
+        companion = Text(decompressed(member), text.encoding, text.errors)
         yield from (item for _, item in json_document.records(companion, after="="))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from emoglot.corpus.dates import no_later_than
 from emoglot.corpus.parsed import Broken
 from emoglot.corpus.platforms.common import Item, Skipped, child, make_post, scalars
 from emoglot.posts import Post
@@ -27,9 +28,9 @@ def read(record: dict[str, Any]) -> list[Item] | None:
         if not body:
             return [Broken("the post has no record")]
         author = child(record, "author").get("handle") or uri.split("/")[2]
-        return [_post(uri, body, author, scalars(record, ("uri", "cid", "indexedAt")))]
+        return [_post(uri, body, author, record.get("indexedAt"), scalars(record, ("uri", "cid")))]
     if record.get("$type") == _POST:
-        return [_post(uri, record, record.get("did"), {})]
+        return [_post(uri, record, record.get("did"), record.get("indexedAt"), {})]
     if "did" not in record or record.keys().isdisjoint({"kind", "collection", "time_us", "seq"}):
         return None
     if "text" in record:  # a researcher's own flat table
@@ -39,12 +40,18 @@ def read(record: dict[str, Any]) -> list[Item] | None:
     if commit.get("collection") != _POST or action != "create":
         return [Skipped("an event that is not a new post")]
     did = record["did"]
-    return [_post(f"at://{did}/{_POST}/{commit['rkey']}", commit["record"], did, {})]
+    return [
+        _post(
+            f"at://{did}/{_POST}/{commit['rkey']}", commit["record"], did, record.get("time_us"), {}
+        )
+    ]
 
 
-def _post(uri: Any, body: dict[str, Any], author: Any, extra: dict[str, Any]) -> Post:
+def _post(
+    uri: Any, body: dict[str, Any], author: Any, received: Any, extra: dict[str, Any]
+) -> Post:
     languages = body.get("langs") or []
-    return make_post(
+    post = make_post(
         uri,
         body.get("text"),
         body.get("createdAt"),
@@ -52,3 +59,7 @@ def _post(uri: Any, body: dict[str, Any], author: Any, extra: dict[str, Any]) ->
         languages[0] if len(languages) == 1 else None,
         {"reply_to": child(body, "reply", "parent").get("uri"), **extra},
     )
+    # The author's app sets `createdAt`, to any time that it likes.
+    if received and (moment := no_later_than(post.created_at, received)) is not post.created_at:
+        post.created_at, post.extra["created_at"] = moment, body.get("createdAt")
+    return post

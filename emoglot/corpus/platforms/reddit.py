@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from emoglot.corpus.cells import MISSING
 from emoglot.corpus.cleaning import cell_text
 from emoglot.corpus.platforms.common import Item, make_post, paragraphs, scalars, unescape
 from emoglot.corpus.table_presets import TablePreset
@@ -38,12 +39,15 @@ def _written(value: Any) -> str:
     return "" if text.strip() in _GONE else unescape(text)
 
 
-SUBMISSIONS = TablePreset(
-    NAME,
-    ("title", "selftext"),
-    {"text": ("selftext",)},
-    text=lambda text, row: paragraphs(_written(str(row.get("title") or "")), _written(text)),
-)
+def title_and_body(body: str, row: dict[str, Any]) -> str:
+    title = row.get("title") or row.get("Title") or ""
+    return paragraphs(_written(str(title)), "" if body in MISSING else _written(body))
+
+
+SUBMISSIONS = TablePreset(NAME, ("title", "selftext"), {"text": ("selftext",)}, text=title_and_body)
 COMMENTS = TablePreset(
-    NAME, ("body", "subreddit"), {"text": ("body",)}, text=lambda t, _: _written(t)
+    NAME,
+    ("body", "subreddit"),
+    {"text": ("body",), "title": ("title",)},
+    text=lambda t, _: _written(t),
 )

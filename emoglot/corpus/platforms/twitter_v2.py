@@ -1,4 +1,4 @@
-"""Twitter's API v2, as twarc2 saves it: pages, stream items and flattened tweets."""
+"""The X API v2, as it answers and as twarc2 saves it: pages, stream items and flattened tweets."""
 
 from typing import Any
 
@@ -8,12 +8,13 @@ from emoglot.posts import Post
 NAME = "Twitter v2"
 _TWEET = frozenset(
     {
+        "public_metrics",
+        "reply_settings",
         "referenced_tweets",
         "edit_history_tweet_ids",
-        "public_metrics",
         "note_tweet",
-        "reply_settings",
     }
+    | {"referenced_posts", "edit_history_post_ids", "note_post"}  # the X API's present names
 )
 MARKS = _TWEET | {"__twarc", "includes", "data", "errors", "meta", "redacted_at", "action"}
 _USED = {"id", "text", "created_at", "lang"}
@@ -35,32 +36,36 @@ def read(record: dict[str, Any]) -> list[Item] | None:
     first = items[0] if isinstance(items[0], dict) else {}
     if not (
         record.keys() & {"__twarc", "includes", "matching_rules"}
-        or child(record, "meta").keys() & {"newest_id", "total_tweet_count"}
+        or child(record, "meta").keys() & {"newest_id", "total_tweet_count", "total_post_count"}
         or not _TWEET.isdisjoint(first)
     ):
         return None
-    if "tweet_count" in first:
+    if "tweet_count" in first or "post_count" in first:
         return [Skipped("counts of tweets, with no texts")]
     if "username" in first and "text" not in first:
         return [Skipped("a list of users")]
-    tweets, users = (_by_id(child(record, "includes").get(name)) for name in ("tweets", "users"))
+    includes = child(record, "includes")
+    tweets = by_id(includes.get("tweets") or includes.get("posts"))
+    users = by_id(includes.get("users"))
     return each(items, lambda tweet: _read_tweet(tweet, tweets, users))
 
 
-def _by_id(items: Any) -> dict[Any, Any]:
-    return {item.get("id"): item for item in items or () if isinstance(item, dict)}
+def by_id(items: Any) -> dict[Any, Any]:
+    listed = items if isinstance(items, list) else ()
+    return {str(item.get("id")): item for item in listed if isinstance(item, dict)}
 
 
 def _read_tweet(tweet: dict[str, Any], tweets: dict[Any, Any], users: dict[Any, Any]) -> Post:
     shown, repost_of = tweet, None
-    for reference in tweet.get("referenced_tweets") or ():
-        if reference.get("type") == "retweeted":
+    for reference in tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ():
+        if reference.get("type") in ("retweeted", "reposted"):
             repost_of = reference.get("id")
-            shown = reference if reference.get("text") else tweets.get(repost_of, tweet)
-    author = child(tweet, "author") or users.get(tweet.get("author_id"), {})
+            shown = reference if reference.get("text") else tweets.get(str(repost_of), tweet)
+    author = child(tweet, "author") or users.get(str(tweet.get("author_id")), {})
+    note = child(shown, "note_tweet") or child(shown, "note_post")
     return make_post(
         tweet.get("id"),
-        unescape(child(shown, "note_tweet").get("text") or shown["text"]),
+        unescape(note.get("text") or shown["text"]),
         tweet.get("created_at"),
         author.get("username") or tweet.get("author_id"),
         shown.get("lang") or tweet.get("lang"),

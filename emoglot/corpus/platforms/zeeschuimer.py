@@ -1,8 +1,8 @@
-"""Zeeschuimer's TikTok and Instagram captures. Its other lines go to their platform's module."""
+"""Zeeschuimer's Instagram captures. Its other lines go to their platform's module."""
 
 from typing import Any
 
-from emoglot.corpus.platforms.common import Item, child, make_post, scalars
+from emoglot.corpus.platforms.common import Item, child, make_post
 
 NAME = "Zeeschuimer"
 MARKS = frozenset({"timestamp_collected"})
@@ -10,10 +10,6 @@ MARKS = frozenset({"timestamp_collected"})
 
 def read(record: dict[str, Any]) -> list[Item] | None:
     data = child(record, "data")
-    if "desc" in data:
-        author = child(data, "author").get("uniqueId") or data.get("author")
-        counts = scalars(child(data, "stats"), ())
-        return [make_post(data["id"], data["desc"], data.get("createTime"), author, None, counts)]
     if "caption" in data and "taken_at" in data:
         author = child(data, "user").get("username") or child(data, "owner").get("username")
         counts = {name: data.get(name) for name in ("like_count", "comment_count")}
