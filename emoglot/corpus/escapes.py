@@ -1,6 +1,7 @@
 """Characters that a collector's script saved as escapes."""
 
 import re
+import unicodedata
 
 from emoglot.corpus.cleaning import clean_text
 
@@ -22,7 +23,7 @@ def decode_escapes(text: str) -> str:
 def from_latin1(text: str) -> str:
     """Decode UTF-8 whose bytes were each saved as one character. Other text is returned as is."""
     try:
-        return text.encode("latin-1").decode()
+        return unicodedata.normalize("NFC", text).encode("latin-1").decode()
     except UnicodeError:
         return text
 

@@ -46,6 +46,10 @@ def test_a_table_with_no_header_is_read_by_its_columns_numbers(read, name):
         (";Beitrag\n0;So sad\n1;So glad\n", "2"),
         ("0,1\na,So sad\nb,So glad\n", "1"),
         ("So sad\nSo glad\n", "1"),
+        ("# Exported today\n# By me\n7,So sad\n8,So glad\n", "2"),
+        ("My study,\n,\n7, So sad\n8, So glad\n", "2"),
+        ("NA,So sad\n8,So glad\n", "2"),
+        ("tweet,So sad\ntweet,So glad\n", "2"),
     ],
 )
 def test_a_columns_number_neither_scores_a_header_nor_drops_a_post(read, content, number):

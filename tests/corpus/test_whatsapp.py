@@ -31,6 +31,7 @@ def test_a_chat_gives_its_messages_with_their_authors_and_dates(read):
     [
         "3/24/21, 9:01\u202fPM - Ana: ",
         "24.03.21, 21:01 - Ana: ",
+        "24.03.21,\xa021:01\xa0-\xa0Ana:\xa0",
         "24.03.21, 9:01 abends - Ana: ",
         "24/03/2021 à 21:01 - Ana\xa0: ",
         "24/3/21, 9:01 p.\xa0m. - Ana: ",
@@ -63,6 +64,7 @@ def test_each_phone_and_locale_starts_a_message_its_own_way(read, start):
         ("{a}Ana: <Без медиафайлов>\nso sad", ["so sad"]),
         (f"{{a}}Ana: {MARK}IMG-20210324-WA0001.jpg (Datei angehängt)\nso sad", ["so sad"]),
         ("{a}Ana: plan.pdf (file attached)\nplan.pdf", []),
+        ("{a}Ana: <Media omitted> \n  ", []),
         ("{a}Ana: Missed voice call", []),
         ("{a}Ana: Ubicación: https://maps.google.com/?q=1.5,-2.5", []),
         ('{a}Ana changed the subject to "Trip: day one"', []),
@@ -90,6 +92,11 @@ def test_a_chats_day_and_zone_are_the_users_to_give(read):
         read("a.txt", chat)
     posts = read("a.txt", chat, date_order="dmy", timezone="Europe/Madrid")
     assert posts.dates == ["2021-02-01T08:00:00"]
+
+
+def test_a_chat_that_begins_inside_a_message_has_a_failed_row(read):
+    posts = read("a.txt", "last night\n" + ANDROID)
+    assert (len(posts), posts[0].error) == (3, "a.txt, line 1: the text belongs to no message")
 
 
 def test_a_diary_is_not_a_chat(read):

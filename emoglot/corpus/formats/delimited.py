@@ -32,8 +32,8 @@ def table(text: Text, head: str, options: ReadOptions, is_table: bool) -> Parsed
     result: ParsedTable = text.table(
         format, lambda: _records(text, shape, header, result), header=header
     )
-    if not shape.skip_lines:
-        result.note(NO_HEADER, 1)
+    if not any(shape.cells):
+        result.note(NO_HEADER, shape.skip_lines + 1)
     elif shape.skip_lines > 1:
         result.note("took this as the header, and passed over the lines above", shape.skip_lines)
     return result

@@ -5,9 +5,10 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from emoglot.corpus import names
+from emoglot.corpus.cells import is_data
 from emoglot.corpus.formats.header import (
     HEADER_ROWS,
     find_header,
@@ -18,14 +19,15 @@ from emoglot.corpus.formats.header import (
 from emoglot.corpus.options import ReadOptions, column_number
 
 _NO_DELIMITER = "\0"  # never met, since NULs are dropped first
+_REGULAR = 0.6  # a delimiter fits if it cuts this share of the rows into as many cells
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
     spaced: bool  # a space follows each delimiter
-    skip_lines: int  # the title rows and the header; 0 if there is no header
-    cells: list[str]  # of the header
+    skip_lines: int  # the title rows and the header
+    cells: list[str]  # of the header; all blank if there is none
 
 
 def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | None:
@@ -67,19 +69,30 @@ def _first_rows(head: str, delimiter: str) -> list[tuple[list[str], int]]:
 
 def _by_number(head: str, options: ReadOptions) -> Dialect | None:
     """Return the shape of a table whose text column the user gave by number."""
-    # Posts often hold commas and seldom tabs, so the rarer delimiters are tried first.
+    shapes: list[tuple[float, Dialect]] = []
+    # Posts often hold commas and seldom tabs, so the rarer delimiters go first.
     for delimiter in f"\t|;,{_NO_DELIMITER}":
-        numbered = [(row, line) for row, line in _first_rows(head, delimiter) if row]
-        rows = [row for row, _ in numbered]
-        if not text_number(rows, options):
+        numbered = [(row, line) for row, line in _first_rows(head, delimiter) if any(row)]
+        if not (number := text_number([row for row, _ in numbered], options)):
             continue
-        ((width, count),) = Counter(map(len, rows)).most_common(1)
-        if delimiter == _NO_DELIMITER or (width > 1 and count > 0.6 * len(rows)):
-            regular = [(row, line) for row, line in numbered if len(row) == width]
-            if (index := header_by_content([row for row, _ in regular])) is None:
-                return Dialect(delimiter, False, 0, [""] * width)
-            return Dialect(delimiter, False, regular[index][1], regular[index][0])
-    return None
+        titles = list(takewhile(lambda pair: _is_title(pair[0]), numbered)) if number > 1 else []
+        numbered = numbered[len(titles) :] or numbered
+        widths = Counter(len(row) for row, _ in numbered if len(row) >= max(number, 2))
+        width, count = widths.most_common(1)[0] if widths else (1, len(numbered))
+        if width == 1 and delimiter != _NO_DELIMITER:
+            continue
+        rows, lines = zip(*(pair for pair in numbered if len(pair[0]) == width), strict=True)
+        spaced = width > 1 and all(cell.startswith(" ") for cell in rows[-1][1:])
+        if (index := header_by_content(rows)) is None:
+            shape = Dialect(delimiter, spaced, titles[-1][1] if titles else 0, [""] * width)
+        else:
+            shape = Dialect(delimiter, spaced, lines[index], rows[index])
+        shapes.append((min(count / len(numbered), _REGULAR), shape))
+    return max(shapes, key=lambda pair: pair[0])[1] if shapes else None
+
+
+def _is_title(row: list[str]) -> bool:
+    return not any(row[1:]) and not is_data(row[0])
 
 
 def _is_header(cells: list[str], index: int, rows: int, options: ReadOptions) -> bool:

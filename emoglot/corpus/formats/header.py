@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from emoglot.corpus import names
-from emoglot.corpus.cells import is_data
+from emoglot.corpus.cells import MISSING, is_data
 from emoglot.corpus.limits import MAX_COLUMNS
 from emoglot.corpus.options import ReadOptions, column_number
 from emoglot.corpus.parsed import LimitError
@@ -61,12 +61,16 @@ def header_by_content(rows: Sequence[Sequence[str]]) -> int | None:
     # pandas numbers the columns of a table that had no names.
     if written == list(map(str, range(len(written)))):
         return index
-    known = [cell for cell in written if names.key(cell) in names.KNOWN_KEYS]
+    values = {cell for row in below for cell in row}  # such as "tweet" in a column of kinds
+    known = [cell for cell in written if names.key(cell) in names.KNOWN_KEYS and cell not in values]
     if len(known) > 1 or (known and not any(map(is_data, written))):
         return index
-    # A name stands above a column of numbers. A blank there may be a post's missing value.
-    first = [at for at, cell in enumerate(cells) if not is_data(cell) and (cell or not at)]
-    tops_numbers = any(all(row[at:] and is_data(row[at]) for row in below) for at in first)
+    # A name stands above a column of numbers. Only the first column may have a blank one.
+    named = [at for at, cell in enumerate(cells) if cell not in MISSING or not (at or cell)]
+    tops_numbers = any(
+        not is_data(cells[at]) and all(row[at:] and is_data(row[at]) for row in below)
+        for at in named
+    )
     return index if below and tops_numbers else None
 
 

@@ -15,11 +15,11 @@ _CLOCK = r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?"
 _WORDS = r"[^\d\[\]:-]{0,20}?"  # a comma, "um", "p. m." or "下午"
 _STAMP = rf"{_DAY}(?!\d){_WORDS}{_CLOCK}{_WORDS}|{_CLOCK}{_WORDS}{_DAY}"
 _STYLES = (
-    re.compile(rf"[{_MARKS}]*\[[{_MARKS}]*({_STAMP})\] "),  # iPhone
-    re.compile(rf"[{_MARKS}]*({_STAMP}) [-–] "),  # Android
-    re.compile(rf"[{_MARKS}]*({_STAMP}): "),  # iPhone, before 2018
+    re.compile(rf"[{_MARKS}]*\[[{_MARKS}]*({_STAMP})\]\s"),  # iPhone
+    re.compile(rf"[{_MARKS}]*({_STAMP})\s[-–]\s"),  # Android
+    re.compile(rf"[{_MARKS}]*({_STAMP}):\s"),  # iPhone, before 2018
 )
-_AUTHOR = re.compile(r"([^\n]{1,100}?)(?:[ \xa0]?:(?: |\n|$)|：)")
+_AUTHOR = re.compile(r"([^\n]{1,100}?)(?:[ \xa0]?:(?:\s|$)|：)")
 
 
 def find_style(name: str, head: str) -> re.Pattern[str] | None:
@@ -47,32 +47,30 @@ def table(text: Text, style: re.Pattern[str]) -> ParsedTable:
 
 
 def _records(text: Text, style: re.Pattern[str]) -> Iterator[Record]:
-    start: re.Match[str] | None = None
-    first, chars, lines = 0, 0, list[str]()
+    for number, body in _joined(text, style):
+        if len(body) > MAX_RECORD_CHARS:
+            yield number, Broken(TOO_LONG)
+        elif start := style.match(body):
+            yield number, _message(start, body[start.end() :].rstrip())
+        elif body.strip():
+            yield number, Broken("the text belongs to no message")
+
+
+def _joined(text: Text, style: re.Pattern[str]) -> Iterator[tuple[int, str]]:
+    """Yield each message with its first line's number. One past the limit is cut just past it."""
+    first, chars, lines = 1, 0, list[str]()
     for number, line in enumerate(text.lines(), 1):
-        line = line and line.rstrip("\r\n").replace("\0", "")
-        if line is None or (found := style.match(line)):
-            if start:
-                yield (
-                    first,
-                    _message(start, lines) if chars <= MAX_RECORD_CHARS else Broken(TOO_LONG),
-                )
-            start, first, chars, lines = None, number, 0, []
-            if line is None:
-                yield number, Broken(TOO_LONG)
-                continue
-            start, line = found, line[found.end() if found else 0 :]
-        if not start:
-            if line.strip():
-                yield number, Broken("the line belongs to no message")
-        elif (chars := chars + len(line) + 1) <= MAX_RECORD_CHARS:
-            lines.append(line)
-    if start:
-        yield first, _message(start, lines) if chars <= MAX_RECORD_CHARS else Broken(TOO_LONG)
+        if line is None or style.match(line):
+            yield first, "\n".join(lines)
+            first, chars, lines = number, 0, []
+        if chars <= MAX_RECORD_CHARS + 1:
+            line = " " * (MAX_RECORD_CHARS + 1) if line is None else line
+            lines.append(line.rstrip("\r\n").replace("\0", ""))
+            chars += len(lines[-1]) + 1
+    yield first, "\n".join(lines)
 
 
-def _message(start: re.Match[str], lines: list[str]) -> dict[str, str] | Skipped:
-    body = "\n".join(lines).rstrip("\n")
+def _message(start: re.Match[str], body: str) -> dict[str, str] | Skipped:
     if not (signed := _signed(body)):
         return Skipped("a service message")
     text = typed_text(body[signed.end() :], start.re is not _STYLES[1], start[0][0] == "\u200e")

@@ -45,7 +45,7 @@ def typed_text(body: str, is_iphone: bool, has_attachment: bool) -> str | None:
     phrase = bare.rstrip(". ").lower()
     if phrase in _DELETED:
         return ""
-    if _OTHERS.fullmatch(phrase) or (is_iphone and body.startswith(_MARK)):
+    if _OTHERS.fullmatch(phrase) or (is_iphone and body.startswith(_MARK) and bare[:1] != "@"):
         return None
     if is_iphone and has_attachment and _MARK in body:
         caption = _EDITED.sub("", body.partition(_MARK)[0]).rstrip()
