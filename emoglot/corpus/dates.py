@@ -51,8 +51,12 @@ def parse_time(
     """
     try:
         if isinstance(value, str):
-            if len(value) == 20 and value[10::3] == "T::Z":  # the usual case
+            # The usual cases skip the patterns, which take most of the time.
+            marks = value[4:20:3]
+            if marks == "--T::Z" or (marks == "--T::." and value[-1] == "Z" and " " not in value):
                 moment: datetime | None = datetime.fromisoformat(value)
+            elif marks in ("--T::", "-- ::") and len(value) == 19:
+                moment = datetime.fromisoformat(value + "Z" if zone is UTC else value)
             else:
                 moment = _from_text(value.strip(), zone, order)
         elif isinstance(value, dict):  # MongoDB's {"$date": ...}
@@ -77,10 +81,13 @@ def in_utc(moment: datetime, zone: tzinfo) -> datetime | None:
 
 def no_later_than(claimed: datetime | None, received: Any) -> datetime | None:
     """Return the time that a post claims, unless a server had received the post before then."""
+    moment = claimed if not claimed or claimed.tzinfo else claimed.replace(tzinfo=UTC)
+    # A Bluesky stream gives microseconds on every line, and nearly all its posts pass this test.
+    if moment and type(received) is int and moment.timestamp() * 1e6 <= received:
+        return claimed
     if (latest := parse_time(received)) is None:
         return claimed
-    is_true = claimed and claimed.replace(tzinfo=UTC) <= latest + _CLOCK_ERROR
-    return claimed if is_true else latest
+    return claimed if moment and moment <= latest + _CLOCK_ERROR else latest
 
 
 def normalised(text: str) -> str:

@@ -35,7 +35,8 @@ def unwrap(table: ParsedTable, options: ReadOptions, seen: dict[str, None]) -> I
     """
     walker = _Walker(options, seen)
     for number, value in table.records():
-        if walker.is_like_last(value):
+        # `is_like_last`, written out because a call for each record is slow.
+        if type(value) is dict and type(value.get(walker.text_name)) is str and _PLAIN(value):
             yield number, value
             continue
         remarks = []  # one value may hold many posts, and each is counted
@@ -54,7 +55,7 @@ def unwrap(table: ParsedTable, options: ReadOptions, seen: dict[str, None]) -> I
 
 class _Walker:
     def __init__(self, options: ReadOptions, seen: dict[str, None]) -> None:
-        self._text_name: str | None = None  # of the last plain record
+        self.text_name: str | None = None  # of the last plain record
         self._seen, self._named, self._zone = seen, options.columns(), options.zone()
         self._asked = options.text_column or ""
         steps = (self._asked, *self._asked.split(".")[:1])
@@ -62,7 +63,7 @@ class _Walker:
 
     def is_like_last(self, value: Any) -> bool:
         """Say whether this is a plain record with the last one's text field: the fast path."""
-        return type(value) is dict and type(value.get(self._text_name)) is str and _PLAIN(value)
+        return type(value) is dict and type(value.get(self.text_name)) is str and _PLAIN(value)
 
     def walk(self, value: Any, depth: int) -> Iterator[Any]:
         if depth > _MAX_DEPTH:
@@ -79,7 +80,8 @@ class _Walker:
         elif self._is_asked_for(value):
             yield meta_download.repaired(value)
         elif (posts := _from_platform(value, self._seen)) is not None:
-            yield from (self._finish(p, value) if type(p) is Post else p for p in posts)
+            for post in posts:
+                yield self._finish(post, value) if type(post) is Post else post
         elif self._is_post(value):
             yield value
         elif (rows := _from_columns(value, self._keys)) is not None:
@@ -93,8 +95,9 @@ class _Walker:
 
     def _is_asked_for(self, record: dict[str, Any]) -> bool:
         """Say whether a record is read by its columns, though it may look like a platform's."""
-        if self._asked in record or isinstance(lookup(record, self._asked.split(".")), str):
-            return bool(self._asked)
+        asked = self._asked
+        if asked and (asked in record or isinstance(lookup(record, asked.split(".")), str)):
+            return True
         return "note" in record and all(name in record for name in emoglot_export.COLUMNS)
 
     def _is_post(self, record: dict[str, Any]) -> bool:
@@ -106,7 +109,7 @@ class _Walker:
                 # In {"message": "OK", "data": [...]}, the message is the server's.
                 is_text = isinstance(value, str) or value is None or name.lower() == "text"
                 if is_text and (_has_id(record) or name == "text" or not self._lists(record)):
-                    self._text_name = name
+                    self.text_name = name
                     return True
         return False
 

@@ -26,6 +26,7 @@ from emoglot.posts import Post
 _SAMPLE = 500
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 _TOTALS = frozenset({"total", "total:", "totals", "grand total"})
+_IN_UTC = ("Z", "+00:00")
 _ACCOUNTS = re.compile(r"(?<![a-z])(users|accounts|profiles|followers|channels|members)(?![a-z])")
 
 Convert = Callable[[int, dict[str, Any]], Item]
@@ -100,7 +101,8 @@ def _converter(
     paths, preset = columns.paths, columns.preset
     part.columns = {r: ".".join(paths[r]) for r in ("text", *names.OTHERS) if r in paths}
     chosen = [paths.get(role, ()) for role in ("text", *names.OTHERS)]
-    flat = [path[0] if path else None for path in chosen] if max(map(len, chosen)) == 1 else None
+    is_flat = max(map(len, chosen)) == 1
+    id_name, date_name, author_name, language_name = (p[0] if p else None for p in chosen[1:])
     restore = preset.restore_csv if preset and table.format.startswith("CSV") else None
     is_event = preset and preset.is_event
     is_export = preset is emoglot_export.PRESET
@@ -114,7 +116,7 @@ def _converter(
         for role, path in paths.items()
         if len(path) == 1 and (role in ("text", "id") or names.key(path[0]) == role == "author")
     ]
-    date_name = paths["date"][0] if names.key(part.columns.get("date", "")) == "createdat" else ""
+    copied_date = paths["date"][0] if names.key(part.columns.get("date", "")) == "createdat" else ""
     text_name = paths["text"][0]
 
     def rows() -> Iterator[dict[str, Any]]:
@@ -124,16 +126,19 @@ def _converter(
     if "date" in paths:
         dates = RowDates(table, columns, options, zone, rows)
         part.columns["date"], read_date = dates.label, dates.read
-        date_name = date_name if dates.is_one_cell else ""
+        copied_date = copied_date if dates.is_one_cell else ""
 
     def convert(number: int, row: dict[str, Any]) -> Item:
         if restore:
             row = restore(row)
         if is_event and is_event(row):
             return Skipped("a service message")
-        cells: Any = map(row.get, flat) if flat else (lookup(row, p) if p else None for p in chosen)  # type: ignore[arg-type]
-        text, id, written, author, language = cells
-        is_absent = text is None and text_name not in row
+        if is_flat:
+            get: Callable[[Any], Any] = row.get
+            text, id, written = get(text_name), get(id_name), get(date_name)
+            author, language = get(author_name), get(language_name)
+        else:
+            text, id, written, author, language = [lookup(row, p) if p else None for p in chosen]
         try:
             if type(text) is not str:
                 text = cell_text(text)
@@ -146,7 +151,7 @@ def _converter(
         if complete:
             text = complete(text, row)
         if not text:
-            if is_absent and _has_other_text(row):
+            if text_name not in row and _has_other_text(row):
                 return Broken(f"the record has no field {text_name}, as the earlier ones have")
             if table.header and str(next(iter(row.values()))).lower() in _TOTALS:
                 return Skipped("a row of totals")
@@ -155,10 +160,12 @@ def _converter(
         moment = read_date(number, row, written) if written else None
         if retext:
             text = retext(text, row)
-        if text and ("<" in text or text[0] == "b") and not is_export:
+        if ("<" in text or (text and text[0] == "b")) and not is_export:
             text = decode_escapes(text)
-        if date_name and (not written or (moment and str(written).endswith(("Z", "+00:00")))):
-            row.pop(date_name, None)  # `created_at` says the same
+        if copied_date and (
+            not written or (moment and type(written) is str and written.endswith(_IN_UTC))
+        ):
+            row.pop(copied_date, None)  # `created_at` says the same
         for name in carried:
             row.pop(name, None)
         language = normalise_language(language[:50]) if type(language) is str else None

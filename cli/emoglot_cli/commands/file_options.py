@@ -17,7 +17,7 @@ def _column(role: str, help: str) -> Callable[[Command], Command]:
 
 
 _READING = (
-    _column("text", "The column with the posts. A nested field goes by dotted path."),
+    _column("text", "The column with the posts: its name, its number from 1, or a dotted path."),
     _column("id", "The column with the ids; '' numbers the posts instead."),
     _column("date", "The column with the dates; '' reads none."),
     _column("author", "The column with the authors; '' reads none."),

@@ -96,8 +96,9 @@ def _records(text: Text, shape: Dialect, header: list[str], table: ParsedTable) 
     while True:
         try:
             for row in csv.reader(lines, strict=True, **dialect):
-                number = lines.number - len(taken) + 1
+                number = lines.number
                 if len(taken) > 1:
+                    number -= len(taken) - 1
                     if len(row) < width or any(row[width:]):
                         raise csv.Error
                     if _swallows_rows(taken, shape.delimiter, width):
@@ -107,7 +108,7 @@ def _records(text: Text, shape: Dialect, header: list[str], table: ParsedTable) 
                             number,
                         )
                 if len(row) == width > 1 and row != written and any(row):
-                    yield number, dict(zip(header, row, strict=False))
+                    yield number, dict(zip(header, row))  # noqa: B905  (`strict` is slow here)
                 elif (record := _irregular(row, header, written, table, number)) is not None:
                     yield number, record
                 taken.clear()

@@ -39,7 +39,7 @@ def _records(text: Text) -> Iterator[Record]:
             continue
         try:
             value = decode(line)
-            if "\\u0000" in line:
+            if "\\" in line and "\\u0000" in line:  # one character is far faster to look for
                 value = clean_value(value)
         except ValueError, RecursionError:
             yield from ((number, value) for value in _lenient(line))

@@ -14,7 +14,8 @@ _POST = "app.bsky.feed.post"
 
 def read(record: dict[str, Any]) -> list[Item] | None:
     uri = record.get("uri")
-    if "record" in child(record, "post") or "post" in child(record, "thread"):
+    is_wrapped = "post" in record or "thread" in record
+    if is_wrapped and ("record" in child(record, "post") or "post" in child(record, "thread")):
         # A feed's item or a thread. Parents and reasons are context, and replies are posts.
         view = child(record, "thread") or record
         views = [view["post"], *view.get("replies", ())]

@@ -32,12 +32,13 @@ def make_post(
     if date and not moment:
         extra["created_at"] = date
     return Post(
-        cell_text(id),
-        cell_text(text),
+        id if type(id) is str else cell_text(id),
+        text if type(text) is str else cell_text(text),
         moment,
-        cell_text(author) or None,
+        (author if type(author) is str else cell_text(author)) or None,
         normalise_language(language[:50]) if isinstance(language, str) else None,
-        extra={name: value for name, value in extra.items() if value is not None},
+        None,
+        {name: value for name, value in extra.items() if value is not None},
     )
 
 
