@@ -7,7 +7,7 @@ from typing import Any
 
 from emoglot.corpus import names
 from emoglot.corpus.cells import has_words, is_count_or_link, is_data
-from emoglot.corpus.dates import parse_time
+from emoglot.corpus.dates import in_any_order
 from emoglot.corpus.options import ReadOptions, column_number
 from emoglot.corpus.platforms import PRESETS
 from emoglot.corpus.summary import printable, shortened
@@ -104,15 +104,12 @@ def choose_columns(
                 found += [p for p in values if p[-1] == "$date" and names.key(p[0]) in usual]
             filled = [path for path in found if any(v not in (None, "") for v in values[path])]
             if role == "date" and filled[1:]:
-                filled = [path for path in filled if any(map(is_date, values[path][:20]))] or filled
+                filled = [
+                    path for path in filled if any(map(in_any_order, values[path][:20]))
+                ] or filled
             if found:
                 paths[role] = (filled or found)[0]
     return columns
-
-
-def is_date(value: Any) -> bool:
-    day_first = parse_time(value, None, lambda _: "dmy")
-    return bool(day_first or parse_time(value, None, lambda _: "mdy"))
 
 
 def _check_header(source: str, header: Sequence[str]) -> None:

@@ -72,6 +72,11 @@ def parse_time(
         return None
 
 
+def in_any_order(value: Any) -> datetime | None:
+    """Return some reading of a time, to tell what a column holds. Day and month may be swapped."""
+    return parse_time(value, None, lambda _: "dmy") or parse_time(value, None, lambda _: "mdy")
+
+
 def in_utc(moment: datetime, zone: tzinfo) -> datetime | None:
     try:
         return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)

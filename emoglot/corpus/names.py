@@ -52,8 +52,8 @@ OTHERS = {
         "created_at created_utc timestamp_utc unix_timestamp datetime timestamp date created "
         "creation_time created_time create_time published_at published posted_at posted "
         "post_date tweet_created tweet_date date_posted date_created creation_date publish_date "
-        "sent_at published_date video_timestamp timestamp_ms datestamp fecha datum tanggal "
-        "дата 发布时间 日期 time"
+        "sent_at published_date video_timestamp createTimeISO timestamp_ms datestamp fecha "
+        "datum tanggal дата 发布时间 日期 time"
     ),
     "author": _keys(
         "author screen_name user_screen_name username handle author.username user.screen_name "

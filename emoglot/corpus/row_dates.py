@@ -8,9 +8,9 @@ from typing import Any
 from emoglot.corpus import names
 from emoglot.corpus.cells import MISSING
 from emoglot.corpus.clocks import is_clock, parse_zone
-from emoglot.corpus.column_roles import Columns, Path, is_date, lookup
+from emoglot.corpus.column_roles import Columns, Path, lookup
 from emoglot.corpus.date_order import OrderFinder
-from emoglot.corpus.dates import no_later_than, normalised, parse_time
+from emoglot.corpus.dates import in_any_order, no_later_than, normalised, parse_time
 from emoglot.corpus.options import ReadOptions
 from emoglot.corpus.parsed import ParsedTable
 
@@ -51,6 +51,13 @@ class RowDates:
         path, preset = columns.paths["date"], columns.preset
         self._table, self._rewrite = table, preset and preset.date
         self._clock, self._fractions = _clock_column(columns, path)
+        unused = [] if self._clock else columns.find(["time", "hour"])
+        if (
+            unused
+            and _filled(columns, unused[0])
+            and all(map(_is_day, _filled(columns, path)[:20]))
+        ):
+            table.note(f"the column {unused[0][0]} holds no clock, so every time is midnight", 1)
         self._received = _received_column(columns)
         # A zone that the file states holds. One that its tool implies is only a default.
         stated = "UTC" if names.key(path[-1]).endswith(("utc", "gmt")) else stated_zone
@@ -91,7 +98,7 @@ class RowDates:
             day = parse_time(written, None, self._order)
             if day and day.time() == time():
                 written = f"{day.date()} {_from_fraction(clock) if self._fractions else clock}"
-                written = clock if is_date(clock) else written
+                written = clock if in_any_order(clock) else written
         if self._rewrite:
             written = self._rewrite(written, row)
         zone: tzinfo | None = self._zone
@@ -108,6 +115,11 @@ def _filled(columns: Columns, path: Path) -> list[str]:
     return [text for text in map(_text, columns.values[path]) if text not in MISSING]
 
 
+def _is_day(cell: str) -> bool:
+    moment = in_any_order(cell)
+    return bool(moment and moment.time() == time())
+
+
 def _clock_column(columns: Columns, day: Path) -> tuple[Path | None, bool]:
     """Return the column with the time of day, and whether it holds fractions of a day."""
     twin = names.key(".".join(day)).replace("date", "time")  # post_time goes with post_date
@@ -115,7 +127,9 @@ def _clock_column(columns: Columns, day: Path) -> tuple[Path | None, bool]:
         cells = _filled(columns, path)
         if all(re.fullmatch(r"0(\.\d+)?", cell) for cell in cells) and set(cells) - {"0"}:
             return path, True
-        if any(is_clock(normalised(cell)) or (":" in cell and is_date(cell)) for cell in cells):
+        if any(
+            is_clock(normalised(cell)) or (":" in cell and in_any_order(cell)) for cell in cells
+        ):
             return path, False
     return None, False
 

@@ -12,7 +12,8 @@ from emoglot.corpus.platforms.common import paragraphs
 
 Complete = Callable[[str, dict[str, Any]], str]  # from the text cell and the row
 
-_TITLES = (*names.TITLES, "post_title", "review_title", "titulo", "titre", "titel", "标题")
+_TITLES = (*names.TITLES, "titulo", "titre", "titel", "标题")
+_OF_COMMENTS = ("commentid", "commenturl", "cid")  # in a table of comments, a title is the thread's
 _NO_TITLE = "Comment"  # what a widely copied Reddit script puts in a comment's title
 # Where flattened tweets keep the text that their own `text` cuts short, best first.
 _ORIGINALS = (
@@ -58,8 +59,9 @@ def _titles(columns: Columns) -> list[Path]:
     text = columns.paths["text"]
     if columns.preset:
         found = columns.find(columns.preset.columns.get("title", ()))
-    elif names.key(text[-1]) in names.TITLED:
-        found = columns.find([".".join((*text[:-1], name)) for name in _TITLES])
+    elif names.key(text[-1]) in names.TITLED and columns.by_key.keys().isdisjoint(_OF_COMMENTS):
+        own = re.sub(r"(text|body|content)$", "", names.key(text[-1])) + "title"  # review_title
+        found = columns.find([".".join((*text[:-1], name)) for name in (own, *_TITLES)])
     else:
         found = []
     return [path for path in found if _are_own_titles(columns.values[path])][:1]

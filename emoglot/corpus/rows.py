@@ -26,7 +26,6 @@ from emoglot.posts import Post
 _SAMPLE = 500
 _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 _TOTALS = frozenset({"total", "total:", "totals", "grand total"})
-_IN_UTC = ("Z", "+00:00")
 _ACCOUNTS = re.compile(r"(?<![a-z])(users|accounts|profiles|followers|channels|members)(?![a-z])")
 
 Convert = Callable[[int, dict[str, Any]], Item]
@@ -162,9 +161,8 @@ def _converter(
             text = retext(text, row)
         if ("<" in text or (text and text[0] == "b")) and not is_export:
             text = decode_escapes(text)
-        if copied_date and (
-            not written or (moment and type(written) is str and written.endswith(_IN_UTC))
-        ):
+        is_utc = moment and type(written) is str and written.endswith(("Z", "+00:00"))
+        if copied_date and (is_utc or not written):
             row.pop(copied_date, None)  # `created_at` says the same
         for name in carried:
             row.pop(name, None)

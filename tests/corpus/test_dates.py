@@ -147,6 +147,12 @@ def test_a_date_is_not_used_without_its_unreadable_clock_or_zone(read):
     assert read("a.csv", content, timezone="Asia/Kolkata").dates[2] == "2024-03-14T15:30:00"
 
 
+def test_a_time_column_that_is_not_joined_is_pointed_out(read):
+    posts = read("a.csv", "text,date,time\nhi,2024-03-14,wave 2\n")
+    assert posts.dates == ["2024-03-14T00:00:00"]
+    assert "the column time holds no clock" in posts.said
+
+
 def test_the_users_zone_explains_an_abbreviation_and_leaves_utc_alone(read):
     for content in (table("2024-03-14 21:00 IST"), "text,created_utc\nhi,2024-03-14 15:30\n"):
         assert read("a.csv", content, timezone="Asia/Kolkata").dates == ["2024-03-14T15:30:00"]
