@@ -15,6 +15,8 @@ from emoglot_db.engine import DatabaseError, describe, is_outage
 
 log = logging.getLogger(__name__)
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -36,6 +38,12 @@ def _answer(_: Request, error: Exception) -> Response:
 
 
 def _translate(error: Exception) -> tuple[int, str]:
+    cause = error.__cause__ if isinstance(error, EmoglotError) else error
+    if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
+        return 507, (
+            f"The server has no room for this request's temporary files ({cause.strerror}). "
+            "Its operator can free some, or set TMPDIR to a larger folder."
+        )
     if isinstance(error, EmoglotError):
         kinds = HTTP_STATUSES.items()
         return next((status for kind, status in kinds if isinstance(error, kind)), 422), str(error)
@@ -45,7 +53,7 @@ def _translate(error: Exception) -> tuple[int, str]:
     if isinstance(error, ClientDisconnect):
         return 400, "The request ended early."
     if isinstance(error, OSError):
-        return 507 if error.errno == errno.ENOSPC else 500, f"The server says: {error.strerror}."
+        return 500, f"The server says: {error.strerror}."
     return 503 if is_outage(error) else 500, f"Postgres says: {describe(error)}"
 
 

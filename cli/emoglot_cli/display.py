@@ -56,6 +56,8 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 def summarise(tally: Tally, output: str) -> None:
     say(f"Wrote {tally.total:,} rows to {'standard output' if output == '-' else output}")
+    for note in tally.notes:
+        say(note)
     languages = Counter({code or "unknown": n for code, n in tally.languages.items()})
     columns = [
         _shares("Emotion", tally.emotions.most_common(), tally.statuses["ok"]),

@@ -2,56 +2,28 @@
 
 import hashlib
 import sys
-import tempfile
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
-from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
-from emoglot.atomic_files import publish, staging_folder
+from emoglot.atomic_files import publish
 from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout, Rows
 from emoglot.exports.provenance import full_provenance
+from emoglot.exports.tally import Tally
 from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
 from emoglot.exports.writers import Sheet
-from emoglot.posts import NEUTRAL, STATUSES, Labelled
+from emoglot.posts import STATUSES, Labelled
+from emoglot.scratch import scratch_folder
 lazy from emoglot.exports.writers import to_csv, to_jsonl, to_parquet, to_xlsx
 
 _BATCH_ROWS = 500
-
-
-@dataclass
-class Tally:
-    """Counts of the rows that an export wrote."""
-
-    statuses: Counter[str] = field(default_factory=Counter)
-    languages: Counter[str] = field(default_factory=Counter)  # of the rows that have one
-    emotions: Counter[str] = field(default_factory=Counter)  # "neutral" for ok rows with none
-    # For the encoder and the translator, how many rows each precision made.
-    precisions: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-
-    @property
-    def total(self) -> int:
-        return self.statuses.total()
-
-    def add(self, rows: Sequence[Labelled], columns: dict[str, Sequence[Any]]) -> None:
-        for model in "encoder", "translator":
-            if made := list(filter(None, map(attrgetter(f"{model}_precision"), rows))):
-                self.precisions[model].update(made)
-        self.statuses.update(columns["status"])
-        self.languages.update(filter(None, columns["language"]))
-        found = zip(columns["status"], columns["emotions"], strict=True)
-        self.emotions.update(
-            [label for status, labels in found if status == "ok" for label in labels or [NEUTRAL]]
-        )
 
 
 def write_export(
@@ -83,19 +55,19 @@ def write_export(
     def write(file: IO[bytes], scratch: Path) -> None:
         compress = COMPRESSORS[where.compression] if where.compression else nullcontext
         with compress(file) as stream:
-            _write(where.format, Sheet(maker.fields, batches(), describe, scratch), stream)
+            _write(where.format, Sheet(maker.fields, batches(), describe, scratch, tally), stream)
         file.flush()
 
     try:
         if where.path is None or is_device(where.path):
             with (
                 where.path.open("ab") if where.path else nullcontext(sys.stdout.buffer) as file,
-                tempfile.TemporaryDirectory() as scratch,
+                scratch_folder() as scratch,
             ):
-                write(file, Path(scratch))
+                write(file, scratch)
             return tally
         path = where.path.resolve()
-        with staging_folder(path) as folder:
+        with scratch_folder(path) as folder:
             with (folder / "export").open("wb") as file:
                 write(file, folder)
             # The export is renamed last, so it never exists without its provenance.
@@ -134,4 +106,5 @@ def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally)
         "rows": tally.total,
         "statuses": {status: tally.statuses[status] for status in STATUSES},
         **({"precisions": tally.precisions} if tally.precisions else {}),
+        "escaped_cells": tally.escaped_cells,
     }

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from emoglot.atomic_files import publish, staging_folder
+from emoglot.atomic_files import publish
 from emoglot.errors import InputError
+from emoglot.scratch import scratch_folder
 
 PAGE = "report.html"
 
@@ -13,7 +14,7 @@ def _save(content: bytes, target: Path) -> None:
     try:
         target = target.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        with staging_folder(target) as folder:
+        with scratch_folder(target) as folder:
             (folder / "file").write_bytes(content)
             publish({folder / "file": target})
     except OSError as error:

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 import openpyxl
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -14,6 +15,8 @@ from emoglot.corpus.summary import Column
 from emoglot.exports import FORMATS, Layout, Rows, write_export
 from emoglot.exports.writers import to_xlsx as workbook
 from emoglot.posts import Labelled, Post
+from emoglot_cli.display import summarise
+from tests.corpus.test_platforms import RECORDS, TABLES
 
 LONG_ID = "1440716895355764743"
 FORMULAS = ["=1+1", "+cmd", "-x", "@ada hi", "\t=1", " =1", "＝1", "'=1"]
@@ -77,12 +80,65 @@ def test_parquet_is_typed(corpus, export):
     table = pq.read_table(export("out.parquet", *corpus("in.jsonl", lines))).to_pydict()
     assert table["created_at"] == [datetime(2024, 3, 14, tzinfo=UTC), None]
     assert [table[name] for name in ("n", "x", "mixed", "tags", "flag")] == [
-        [1, int(LONG_ID)],
+        ["1", LONG_ID],
         [1.0, 0.5],
         ["1", "one"],
         ['["é"]', None],
         [None, True],
     ]
+
+
+@pytest.mark.parametrize("ids", [[1712345678901234001, 1712345678901234002], [5, -(2**53) - 1]])
+def test_long_ids_in_a_column_with_gaps_reach_pandas_exactly(corpus, export, ids):
+    lines = "".join(json.dumps({"text": "hi", "reply": id}) + "\n" for id in [*ids, None])
+    posts, summary = corpus("in.jsonl", lines)
+    assert list(pd.read_parquet(export("a.parquet", posts, summary))["reply"].dropna()) == [
+        str(id) for id in ids
+    ]
+    rows = list(openpyxl.load_workbook(export("a.xlsx", posts, summary)).active.values)
+    assert [row[-1] for row in rows[1:]] == [*map(str, ids), None]
+
+
+def test_a_workbook_has_a_cell_of_the_right_type_for_each_json_value(corpus, export):
+    values = {"yes": True, "no": False, "n": 3, "x": -0.5, "far": 1e300, "tags": [True], "s": "1"}
+    path = export("a.xlsx", *corpus("in.jsonl", json.dumps({"text": "hi"} | values) + "\n"))
+    cells = openpyxl.load_workbook(path).active[2][-len(values) :]
+    assert [cell.value for cell in cells] == [True, False, 3, -0.5, "1e300", "[true]", "1"]
+    assert "".join(cell.data_type for cell in cells) == "bbnnsss"
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_what_every_reader_gives_is_written_by_every_writer(tmp_path, export, format):
+    (folder := tmp_path / "in").mkdir()
+    own = {"text": "hi", "flag": True, "big": 2**70, "nested": {"a": [1, None]}, "gap": None}
+    for name, record in (RECORDS | {"own": own}).items():
+        (folder / f"{name}.jsonl").write_text(json.dumps(record | {"sensitive": False}) + "\n")
+    for name, table in TABLES.items():
+        (folder / f"{name}.csv").write_text(table)
+    typed = pd.DataFrame({"text": ["hi"], "ok": [True], "seen": [datetime(2024, 3, 14)], "x": 0.5})
+    typed.to_parquet(folder / "typed.parquet")
+    typed.to_excel(folder / "typed.xlsx", index=False)
+    with Reader([folder]) as reader:
+        posts = list(reader)
+    assert len(posts) == len(RECORDS) + len(TABLES) + 3
+
+    def core(posts):
+        return [(post.id, post.text, post.created_at, post.author) for post in posts]
+
+    assert core(Reader([export(f"a.{format}", posts, reader.summary)])) == core(posts)
+    hidden = export(f"b.{format}", posts, reader.summary, pseudonym_key=b"k" * 16)
+    assert len(list(Reader([hidden]))) == len(posts)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "told"), [("a.csv", "@ada hi", 2), ("a.csv", "-5", 0), ("a.jsonl", "@ada", 0)]
+)
+def test_an_export_that_changes_a_cell_says_so(tmp_path, capsys, name, text, told):
+    rows = [Labelled(Post("1", text), "empty")] * 2
+    summarise(write_export(rows, str(tmp_path / name), LAYOUT, {}), name)
+    said = capsys.readouterr().err
+    assert ("A ' was put before 2 cells" in said and ".parquet" in said) == bool(told)
+    assert json.loads((tmp_path / f"{name}.provenance.json").read_text())["escaped_cells"] == told
 
 
 def test_no_cell_runs_in_a_spreadsheet(corpus, export):

@@ -9,21 +9,38 @@ from emoglot.corpus import Summary
 from emoglot.errors import InputError
 from emoglot.exports import FORMATS, Layout, check_target, write_export
 from emoglot.posts import Labelled, Post
+from tests.service.support import until
 
 LAYOUT = Layout(("joy",), False, False, Summary())
 ROW = Labelled(Post("1", "new"), "empty")
+# Exports as the commands do, and in mid-export sends a signal to itself or to its children too.
 KILLED = """
-import os, sys
+import click, os, psutil
 from emoglot.corpus import Summary
 from emoglot.exports import Layout, write_export
 from emoglot.posts import Labelled, Post
+from emoglot_cli.commands.options import export_options
 
-def rows():
-    yield from [Labelled(Post("1", "a"), "empty")] * 2000
-    os.kill(os.getpid(), 9)
+@click.command()
+@export_options
+@click.option("--signal", type=int)
+@click.option("--children", is_flag=True)
+def export(output, format, pseudonym_key, signal, children):
+    def rows():
+        yield from [Labelled(Post("1", "a"), "empty")] * 600
+        for child in psutil.Process().children() if children else ():
+            child.send_signal(signal)
+        os.kill(os.getpid(), signal)
 
-write_export(rows(), sys.argv[1], Layout(("joy",), False, False, Summary()), {})
+    write_export(rows(), output, Layout(("joy",), False, False, Summary()), {}, format=format)
+
+export()
 """
+
+
+def killed_export(folder, *arguments):
+    command = [sys.executable, "-c", KILLED, *arguments]
+    return subprocess.run(command, cwd=folder, env=os.environ | {"TMPDIR": str(folder)}).returncode
 
 
 @pytest.mark.parametrize(
@@ -47,9 +64,21 @@ def test_a_failed_export_leaves_the_old_file_and_nothing_else(tmp_path, format):
     assert (path.read_text(), os.listdir(tmp_path)) == ("old", [path.name])  # noqa: PTH208
 
 
-def test_a_rerun_clears_what_a_killed_export_left(tmp_path):
+@pytest.mark.parametrize("output", ["-", "a.xlsx"])
+def test_sigterm_leaves_no_post_on_disk(tmp_path, output):
+    assert killed_export(tmp_path, "-o", output, "--format=xlsx", "--signal=15") == 143
+    assert not list(tmp_path.iterdir())
+
+
+def test_what_a_killed_export_wrote_is_removed_at_once(tmp_path):
+    assert killed_export(tmp_path, "-o", "-", "--format=xlsx", "--signal=9") == -9
+    until(lambda: not list(tmp_path.iterdir()))
+
+
+def test_a_rerun_clears_what_is_left_when_all_processes_are_killed(tmp_path):
     path = tmp_path / "a.csv"
-    assert subprocess.run([sys.executable, "-c", KILLED, path]).returncode == -9
+    assert killed_export(tmp_path, "-o", path, "--signal=9", "--children") == -9
+    assert list(tmp_path.iterdir())
     assert not path.exists()
     write_export([ROW], str(path), LAYOUT, {})
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a.csv", "a.csv.provenance.json"]

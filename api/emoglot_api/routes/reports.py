@@ -1,6 +1,5 @@
 import secrets
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +10,7 @@ from emoglot.errors import InputError
 from emoglot.records import MAX_SAMPLE
 from emoglot.reports import page
 from emoglot.reports.files import PAGE
+from emoglot.scratch import scratch_folder
 from emoglot.statistics import checking
 from emoglot.statistics.labelled_corpus import LabelledCorpus
 from emoglot_api import forms
@@ -76,7 +76,7 @@ async def make_checked_report(
         _, name, file = files[0]
 
         def make() -> Response:
-            with tempfile.TemporaryDirectory() as folder:
+            with scratch_folder() as folder:
                 suffix = Path(name).suffix.lower()
                 path = Path(folder, "checked" + (suffix if suffix[1:9].isalnum() else "")[:9])
                 with path.open("wb") as copy:

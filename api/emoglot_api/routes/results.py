@@ -1,10 +1,8 @@
+import json
 import secrets
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -19,6 +17,7 @@ from emoglot.exports.layout import Rows
 from emoglot.exports.provenance import full_provenance
 from emoglot.posts import Labelled
 from emoglot.records import ACTIVE_STATES, Diff, State
+from emoglot.scratch import scratch_folder
 from emoglot.statistics.diff import compare
 from emoglot_api.access import Database, Id, Who
 from emoglot_api.bounds import in_turn
@@ -135,18 +134,17 @@ async def export_results(
 
     def write() -> Response:
         found = snapshot(engine, who, job_id, partial)
-        path = Path(tempfile.mkdtemp(prefix="emoglot-export-")) / f"job-{job_id}.{format}"
-        try:
+        with scratch_folder() as folder:
+            path = folder / f"job-{job_id}.{format}"
             rows = results.stream(engine, found)
             key = secrets.token_bytes(32) if pseudonymise else None
-            write_export(rows, str(path), found.layout, found.provenance, pseudonym_key=key)
-            file = path.open("rb")
+            tally = write_export(rows, str(path), found.layout, found.provenance, pseudonym_key=key)
+            file = path.open("rb")  # it outlasts the folder, until it is sent or the client goes
             size = path.stat().st_size
-        finally:
-            shutil.rmtree(path.parent)  # the open file lasts until it is sent, or the client goes
         headers = {
             "Content-Disposition": f'attachment; filename="{path.name}"',
             "Content-Length": str(size),
+            "Emoglot-Notes": json.dumps(tally.notes),  # in ASCII, as a header must be
         }
         return StreamingResponse(
             iter(lambda: file.read(1 << 20), b""),

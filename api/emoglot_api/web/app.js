@@ -189,6 +189,8 @@ async function download(id, format) {
   const response = await api(`jobs/${id}/export?format=${format}&partial=true`);
   const partial = response.headers.get("Emoglot-State") === "done" ? "" : "-partial";
   save(await response.blob(), `job-${id}${partial}.${format}`);
+  const notes = JSON.parse(response.headers.get("Emoglot-Notes"));
+  $(`job-${id}`).querySelector(".download-notes").textContent = notes.join(" ");
 }
 
 function newJobItem(id) {

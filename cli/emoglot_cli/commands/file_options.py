@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import signal
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, get_args
@@ -70,9 +72,16 @@ def export_options(command: Command) -> Command:
     @wraps(command)
     def wrapper(*args: Any, pseudonymise: bool, **values: Any) -> Any:
         check_target(values["output"], values["format"])
+        _unwind_on_sigterm()
         return command(*args, pseudonym_key=default_key() if pseudonymise else None, **values)
 
     return _decorated(wrapper, _EXPORTING)
+
+
+def _unwind_on_sigterm() -> None:
+    """Until the command ends, have SIGTERM clean up as Ctrl-C does before the process exits."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
 
 
 def _decorated(command: Command, options: tuple[Callable[[Command], Command], ...]) -> Command:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from emoglot.exports.layout import Field
+from emoglot.exports.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Sheet:
     batches: Iterator[list[Sequence[Any]]]  # a batch has one column of values for each field
     provenance: Callable[[], dict[str, Any]]  # call it after reading the last batch
     scratch: Path  # a folder that is removed afterwards
+    tally: Tally
 
 
 def as_text(value: Any) -> str | None:

@@ -18,7 +18,7 @@ _TYPES = {
     "time": pa.timestamp("us", "UTC"),
     "boolean": pa.bool_(),
     "integer": pa.int64(),
-    "long": pa.int64(),
+    "long": pa.string(),  # pandas makes floats of integers if one is missing, which rounds long ids
     "number": pa.float64(),
 }
 

@@ -1,6 +1,11 @@
 """XLSX. Rows and text beyond Excel's limits continue in further sheets."""
 
 import re
+import shutil
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
 import msgspec
@@ -9,6 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from emoglot.corpus.platforms.emoglot_export import CONTINUED_SHEET, PROVENANCE_SHEET
 from emoglot.errors import InputError
+from emoglot.exports.layout import Field
 from emoglot.exports.writers import Sheet, as_text
 
 SHEET_ROWS = 1_048_576
@@ -18,23 +24,51 @@ _EXACT = 10**15  # Excel keeps 15 digits
 
 
 def write(sheet: Sheet, file: IO[bytes]) -> None:
-    options = {"constant_memory": True, "tmpdir": str(sheet.scratch), "use_zip64": True}
-    book = _Book(xlsxwriter.Workbook(file, options), [field.name for field in sheet.fields])
-    for batch in sheet.batches:
-        columns = [
-            list(map("|".join, column)) if field.type == "emotions" else column
-            for field, column in zip(sheet.fields, batch, strict=True)
-        ]
-        for row in zip(*columns, strict=True):
-            book.add_post(row)
-    book.finish(sheet.provenance())
+    with _workbook(file, sheet.scratch / "workbook") as workbook:
+        book = _Book(workbook, [field.name for field in sheet.fields])
+        for batch in sheet.batches:
+            columns = map(_cells, sheet.fields, batch, strict=True)
+            for row in zip(*columns, strict=True):
+                book.add_post(row)
+        book.add_provenance(sheet.provenance())
+
+
+def _cells(field: Field, column: Sequence[Any]) -> Sequence[Any]:
+    if field.type == "emotions":
+        return list(map("|".join, column))
+    return list(map(as_text, column)) if field.type == "long" else column
+
+
+@contextmanager
+def _workbook(file: IO[bytes], folder: Path) -> Iterator[Any]:
+    """Yield a workbook that is built in `folder` and copied to `file` at the end."""
+    folder.mkdir()
+    options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+    workbook = xlsxwriter.Workbook(folder / "book.xlsx", options)
+    try:
+        yield workbook
+        workbook.close()
+    except BaseException as error:
+        # XlsxWriter closes nothing when it fails, and a deleted file takes space while it is open.
+        for worksheet in workbook.worksheets():
+            for opened in filter(None, (worksheet.row_data_fh, worksheet.fh)):
+                with suppress(OSError):
+                    opened.close()
+        shutil.rmtree(folder, ignore_errors=True)
+        if isinstance(error, FileCreateError):
+            cause: OSError = error.args[0]
+            traceback.clear_frames(cause.__traceback__)  # only these frames hold its zip file open
+            raise cause from None
+        raise
+    with (folder / "book.xlsx").open("rb") as built:
+        shutil.copyfileobj(built, file)
 
 
 class _Worksheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
     @staticmethod
-    def _escape_control_characters(data: str) -> str:
+    def _escape_control_characters(data: str | int) -> str:  # a boolean arrives as 0 or 1
         # XlsxWriter's version misses overlapping escapes, and writes "<r>...</r>" as raw XML.
-        return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", data)
+        return _UNSAFE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(data))
 
 
 class _Book:
@@ -63,16 +97,12 @@ class _Book:
                     self._continue(column, piece)
         self._row += 1
 
-    def finish(self, provenance: dict[str, Any]) -> None:
+    def add_provenance(self, provenance: dict[str, Any]) -> None:
         sheet = self._add_sheet(PROVENANCE_SHEET, ["field", "value"])
         for row, (name, value) in enumerate(provenance.items(), 1):
             text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
             for column, piece in enumerate([name, *_pieces(text)]):
                 self._write(sheet, row, column, piece)
-        try:
-            self._book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
 
     def _start_sheet(self) -> None:
         self._sheets += 1
