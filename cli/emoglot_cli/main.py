@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from emoglot import __version__
+from emoglot import __version__, systems
 from emoglot.errors import EmoglotError
 
 # Name -> "module:attribute" under `emoglot_cli.commands`, imported when it is asked for.
@@ -50,6 +50,8 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if refusal := systems.refusal():
+            raise click.ClickException(refusal)
         try:
             return super().invoke(ctx)
         except EmoglotError as error:
