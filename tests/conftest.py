@@ -1,14 +1,18 @@
 import json
 import os
 import pkgutil
+import threading
 
+import huggingface_hub
 import pytest
+from huggingface_hub import hf_api
 
 from emoglot.hub import conversion
 from emoglot.pipeline.items import Passage
 from emoglot.pipeline.stage import Machine
 from emoglot.resolve import resolve_pipeline
 from emoglot.stages import CLASSIFY, EMBED
+from tests.local_hub import LocalHub
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -52,3 +56,21 @@ def score(convert_here):
         return CLASSIFY.load(pipeline, machine)(embeddings)
 
     return run
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with LocalHub() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("EMOGLOT_HOME", str(tmp_path / "my home"))
+        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
+        for name, value in {
+            "ENDPOINT": server.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_HUB_OFFLINE": False,
+        }.items():
+            monkeypatch.setattr(huggingface_hub.constants, name, value)
+        yield server
+        server.closing.set()
+        server.shutdown()

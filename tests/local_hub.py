@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -18,12 +19,17 @@ class LocalHub(ThreadingHTTPServer):
         self.commit = "a" * 40
         self.requests = []
         self.downloads = []
+        self.faults = {}  # part of a path -> the status to answer, or None for no answer
+        self.closing = threading.Event()
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
         hub.requests.append(path)
+        for part, status in hub.faults.items():
+            if part in path:
+                return self.answer(b"{}", status) if status else hub.closing.wait()
         match = _INFO.fullmatch(path) or _FILE.fullmatch(path)
         if not match or match[1] not in hub.models:
             return self.answer(b"{}", 404)

@@ -20,6 +20,7 @@ from emoglot import settings
 from emoglot.atomic_files import flush_to_disk
 from emoglot.errors import EmoglotError, ModelError
 from emoglot.hub.reference import digest
+from emoglot.hub.checksums import is_intact, write_checksums
 
 
 def converted(converter: str, identity: object, arguments: Callable[[], dict[str, object]]) -> Path:
@@ -28,10 +29,11 @@ def converted(converter: str, identity: object, arguments: Callable[[], dict[str
     `identity` is the cache key: a JSON value that covers the converter's inputs and its version.
     `arguments` is called only if the folder must be made, so downloads belong in it. The converter
     is called with an empty folder and those arguments. If it fails, ModelError is raised.
+    A folder whose files have since been lost or damaged is made again.
     """
     root = settings.cache() / "models"
     folder = root / digest([converter, identity])[:32]
-    if folder.is_dir():
+    if is_intact(folder):
         return folder
 
     try:
@@ -39,8 +41,10 @@ def converted(converter: str, identity: object, arguments: Callable[[], dict[str
         request = msgspec.json.encode(arguments(), enc_hook=os.fspath)
         # One lock for all models: two conversions at once would double the peak of memory.
         with FileLock(root / "lock"):
-            if not folder.is_dir():
+            if not is_intact(folder):
+                shutil.rmtree(folder, ignore_errors=True)
                 _convert(converter, request, folder)
+                write_checksums(folder)
     except OSError as error:
         raise ModelError(
             f"A model cannot be stored in {root}: {error.strerror}. "

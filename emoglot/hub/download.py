@@ -1,9 +1,7 @@
 """Pinning a model to a hub commit or to local files, and downloading it."""
 
-import contextlib
-import logging
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -15,10 +13,10 @@ lazy from huggingface_hub import (
     snapshot_download,
     try_to_load_from_cache,
 )
-lazy from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
 from emoglot.errors import ModelError
 from emoglot.hub import licences
+from emoglot.hub.calls import calling_hub
 from emoglot.hub.reference import ModelRef
 
 # Configuration and tokenizers. Python files are absent on purpose: a model's code is never run.
@@ -51,7 +49,7 @@ def pin(name: str | Path, prefix: str) -> tuple[ModelRef, dict[str, Path]]:
         raise ModelError(f"{name} is not a folder. Name the folder that holds the model.")
 
     repository, _, wanted = name.partition("@")
-    with _hub_errors(name):
+    with calling_hub(name):
         try:
             found = resolve_revision(repository, revision=wanted or None, local_files_only=True)
         except errors.RevisionResolutionError:
@@ -60,7 +58,7 @@ def pin(name: str | Path, prefix: str) -> tuple[ModelRef, dict[str, Path]]:
 
 
 def fetch(ref: ModelRef, paths: Mapping[str, Path], *, weights: bool = True) -> Path:
-    """Return the model's local folder, downloading only the needed files that are not cached.
+    """Return the model's local folder, downloading the needed files that are missing or cut.
 
     `paths` are the pipeline's. Without `weights`, only configuration and tokenizer are fetched.
     """
@@ -71,23 +69,41 @@ def fetch(ref: ModelRef, paths: Mapping[str, Path], *, weights: bool = True) -> 
         _show_licence(ref)
     folder = _download(ref, ["config.json"])
     try:
-        names = [file.path for file in get_cached_repo_tree(ref.name, revision=ref.revision)]
-    except errors.CachedRepoTreeNotFoundError:  # offline, with a cache that was copied here
-        names = [path.name for path in folder.iterdir()]
-    needed = _needed(names, ref.name, weights=weights)
-    return folder if all((folder / n).exists() for n in needed) else _download(ref, needed)
+        sizes = {f.path: f.size for f in get_cached_repo_tree(ref.name, revision=ref.revision)}
+    except errors.CachedRepoTreeNotFoundError:
+        _check_unlisted(ref, folder, weights)
+        return folder
+    needed = _needed(sizes, ref.name, weights=weights)
+    if missing := [name for name in needed if not (folder / name).exists()]:
+        _download(ref, missing)
+    if damaged := [name for name in needed if (folder / name).stat().st_size != sizes[name]]:
+        _download(ref, damaged, again=True)
+    return folder
+
+
+def _check_unlisted(ref: ModelRef, folder: Path, weights: bool) -> None:
+    """The hub gave no listing, as when offline with a copied cache. The folder must do."""
+    try:
+        _needed([path.name for path in folder.iterdir()], ref.name, weights=weights)
+    except ModelError:
+        with calling_hub(ref.name):  # raises the hub's failure, which the client has swallowed
+            model_info(ref.name, revision=ref.revision)
+        raise
 
 
 def _show_licence(ref: ModelRef) -> None:
     if try_to_load_from_cache(ref.name, "config.json", revision=ref.revision) is None:
-        with _hub_errors(ref.name):
+        with calling_hub(ref.name):
             card = model_info(ref.name, revision=ref.revision).card_data
         print(licences.licence_notice(ref.name, card.license if card else None), file=sys.stderr)
 
 
-def _download(ref: ModelRef, names: list[str]) -> Path:
-    with _hub_errors(ref.name):
-        return Path(snapshot_download(ref.name, revision=ref.revision, allow_patterns=names))
+def _download(ref: ModelRef, names: list[str], again: bool = False) -> Path:
+    with calling_hub(ref.name):
+        folder = snapshot_download(
+            ref.name, revision=ref.revision, allow_patterns=names, force_download=again
+        )
+    return Path(folder)
 
 
 def _needed(names: Iterable[str], model: str, *, weights: bool) -> list[str]:
@@ -106,24 +122,3 @@ def _needed(names: Iterable[str], model: str, *, weights: bool) -> list[str]:
             f"{model} has no weights: neither model.safetensors nor pytorch_model.bin."
         )
     return matching(_SMALL_FILES) + (best if weights else [])
-
-
-@contextlib.contextmanager
-def _hub_errors(name: str) -> Iterator[None]:
-    """Silence the hub client, and turn its exceptions into a ModelError that says what to do."""
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        with disable_progress_bars():
-            yield
-    except (errors.HFValidationError, errors.HfHubHTTPError) as error:
-        response = getattr(error, "response", None)
-        answer = f" (the hub answered {response.status_code})" if response is not None else ""
-        raise ModelError(
-            f"{name} is neither a folder here nor a model that the Hugging Face hub will give"
-            f"{answer}. Check the name; for a private or gated model, set HF_TOKEN."
-        ) from error
-    except Exception as error:  # the client lets its transport's errors through
-        raise ModelError(
-            f"{name} could not be downloaded from the Hugging Face hub: {error} "
-            "Check the connection and the free disk space, or name a local folder."
-        ) from error

@@ -59,7 +59,7 @@ def test_failed_conversion_names_its_cause_and_is_not_cached(log, then, message)
 
 
 def test_killed_caller_leaves_no_process_and_no_half_model(log):
-    script = "import sys, tests.test_conversion as t; t.convert(sys.argv[1], 'hang')"
+    script = "import sys, tests.hub.test_conversion as t; t.convert(sys.argv[1], 'hang')"
     with subprocess.Popen([sys.executable, "-c", script, log]) as caller:
         while not log.read_text():
             assert caller.poll() is None
@@ -73,6 +73,26 @@ def test_killed_caller_leaves_no_process_and_no_half_model(log):
     folder = convert(log)
     assert (folder / "second").exists()
     assert not list(folder.parent.glob("partial-*"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: os.truncate(folder / "second", 0),
+        lambda folder: (folder / "second").unlink(),
+        lambda folder: (folder / "second").write_text("\0"),
+        lambda folder: [os.truncate(path, 0) for path in folder.iterdir()],
+    ],
+)
+def test_damaged_folder_is_made_again(log, damage):
+    damage(convert(log))
+    assert (convert(log) / "second").read_text() == "2"
+
+
+def test_copied_cache_is_not_made_again(log):
+    os.utime(convert(log) / "second", (0, 0))
+    convert(log)
+    assert len(log.read_text().split()) == 1
 
 
 def test_unwritable_cache_is_explained(log, monkeypatch):

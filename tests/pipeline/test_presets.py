@@ -1,8 +1,6 @@
 import csv
 import shlex
-import threading
 
-import huggingface_hub
 import pytest
 from click.testing import CliRunner
 
@@ -10,26 +8,8 @@ from emoglot.errors import ModelError
 from emoglot.hub import licences
 from emoglot.resolve import resolve_pipeline
 from emoglot_cli.commands.train import train
-from tests.local_hub import LocalHub
 from tests.tiny import LABELS, TEXTS, tiny_classifier
 from tests.translate.tiny import build
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with LocalHub() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("EMOGLOT_HOME", str(tmp_path / "my home"))
-        monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", server.url)
-        for name, value in {
-            "ENDPOINT": server.url,
-            "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
-            "HF_HUB_CACHE": str(tmp_path / "hub"),
-            "HF_HUB_OFFLINE": False,
-        }.items():
-            monkeypatch.setattr(huggingface_hub.constants, name, value)
-        yield server
-        server.shutdown()
 
 
 def test_only_needed_files_are_downloaded_and_only_once(hub, tmp_path, score, capfd):
