@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from emoglot.languages.codes import covers, macrolanguage
 from emoglot.languages.features import count_ngrams, words
 from emoglot.languages.ngram_costs import COST_STEPS, load_table
+from emoglot.languages.relatives import Relatives
 
 # Log odds of a language before a post is read, by its rough share of social media. They decide
 # short posts. Algerian Arabic and Sundanese are low because they would otherwise be chosen for
@@ -54,7 +55,7 @@ class Identifier:
     """
 
     def __init__(self, known: Collection[str] | None = None) -> None:
-        self._table = load_table()
+        self._table, self._relatives = load_table(), Relatives()
         names, self._first_columns = np.unique(self._table.languages, return_index=True)
         self.languages: list[str] = names.tolist()
         self._priors = np.array([_PRIORS.get(code, 0) for code in self.languages], np.float32)
@@ -74,7 +75,8 @@ class Identifier:
         return [guess for batch in batches for guess in self._guess(texts[batch], hints[batch])]
 
     def _guess(self, texts: Sequence[str], hints: Sequence[str | None]) -> list[Guess]:
-        encoded = [words(text).encode() for text in texts]
+        plain = [words(text) for text in texts]
+        encoded = [text.encode() for text in plain]
         odds, evidence = self._log_likelihoods(encoded)
         odds += self._priors
         for row, hint in enumerate(hints):
@@ -86,8 +88,8 @@ class Identifier:
         sure = (shares >= _CONFIDENT) | (unknown >= _SURELY_UNKNOWN)
         found = zip(odds.argmax(axis=1).tolist(), shares.tolist(), sure.tolist(), strict=True)
         return [
-            self._decide(*best, len(text), hint) if recognised else Guess(hint, likely=True)
-            for best, text, hint, recognised in zip(found, encoded, hints, evidence, strict=True)
+            self._decide(*best, text, hint) if recognised else Guess(hint, likely=True)
+            for best, text, hint, recognised in zip(found, plain, hints, evidence, strict=True)
         ]
 
     def _log_likelihoods(self, texts: list[bytes]) -> tuple[NDArray[np.float32], list[bool]]:
@@ -107,12 +109,17 @@ class Identifier:
         lengths = np.array([max(len(text) - 2, 1) for text in texts])
         return scores, (by_text(np.expm1(weights)) >= _MIN_NGRAMS_A_BYTE * lengths).tolist()
 
-    def _decide(self, best: int, share: float, sure: bool, length: int, hint: str | None) -> Guess:
-        language = self.languages[best]
-        confident = sure and length >= _CONFIDENT_BYTES
+    def _decide(self, best: int, share: float, sure: bool, text: str, hint: str | None) -> Guess:
+        language, long_enough = self.languages[best], len(text.encode()) >= _CONFIDENT_BYTES
+        if relative := self._relatives.find(language, text):
+            if hint in (None, relative.language):
+                return Guess(relative.language, True, relative.sure and long_enough)
+            if relative.sure:
+                return Guess(relative.language, likely=True)
+        confident = sure and long_enough
         if hint is None or best in self._hinted.get(hint, ()):
             return Guess(language, share >= _LIKELY or hint is not None, confident)
-        # A language or a spelling that the table lacks (Yiddish, Hindi in Latin letters) looks
+        # A language or a spelling that the table lacks (Maori, Hindi in Latin letters) looks
         # like some other one. So only clear evidence overrules a hint, and never refuses the post.
         major = self._priors[best] >= _MAJOR
         if hint not in self._hinted or (hint, language) == ("ja", "zh"):  # or Japanese in kanji
