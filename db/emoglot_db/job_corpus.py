@@ -1,7 +1,7 @@
 """A done job, as a report's table. The posts' texts stay in the database."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 from psycopg import sql
@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from emoglot.corpus import Summary
 from emoglot.errors import ConflictError
 from emoglot.exports.provenance import full_provenance
-from emoglot.posts import Labelled
+from emoglot.posts import Labelled, Post
 from emoglot.stages import EMBED
 from emoglot.statistics.labelled_corpus import Diagnostics, LabelledCorpus, match_groupings
 from emoglot_db import results
@@ -37,6 +37,9 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
         with engine.begin() as db:
             return results.pick(db, found, positions)
 
+    def posts() -> Iterator[Post]:
+        return (row.post for row in results.stream(engine, found))
+
     def diagnostics(positions: Sequence[int]) -> Diagnostics:
         routes, translator = found.definition.all_routes(), found.definition.translator
         with engine.begin() as db:
@@ -61,7 +64,8 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
 
     frame = _frame(engine, found, groupings)
     provenance = full_provenance(found.provenance, found.layout)
-    return LabelledCorpus(frame, found.layout.labels, groupings, provenance, rows, diagnostics)
+    labels = found.layout.labels
+    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts, diagnostics)
 
 
 def _frame(engine: Engine, found: Results, groupings: Sequence[str]) -> pl.DataFrame:

@@ -42,6 +42,7 @@ class Rows:
         self.pseudonyms = None if pseudonym_key is None else Pseudonyms(pseudonym_key)
         extras = [c for c in layout.summary.extras if not self.pseudonyms or is_shareable(c)]
         self._extras = [column.name for column in extras]
+        self.dropped = [c.name for c in layout.summary.extras if c not in extras]
         first = [
             *(Field(name, "string") for name in LEADING_COLUMNS),
             Field("emotions", "emotions"),

@@ -6,7 +6,7 @@ import re
 import secrets
 import tempfile
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,19 +16,31 @@ from emoglot import settings
 from emoglot.corpus import names
 from emoglot.corpus.summary import Column
 from emoglot.errors import InputError
+from emoglot.exports.people import Names, find_names, names_in, people_of
 from emoglot.posts import Labelled, Post
 from emoglot.text import marks
 
-_PLAIN_ID = re.compile(r"[A-Za-z]?[0-9][0-9_.-]*")
-_MEASURE = re.compile(
-    r"(num|n)?(like|favou?rite|retweet|repost|share|repl(y|ie)|comment|quote|view|vote|upvote"
-    r"|downvote|reblog|bookmark|impression|reaction|play|score|rating|star)s?(count)?"
+_ID = re.compile(
+    r"""
+      (?<![0-9])(?<![0-9][.,])[0-9]{15,}     # X, Mastodon, Discord, TikTok or Instagram
+    | \bt[1-5]_[a-z0-9]{5,}                  # Reddit
+    | \[(?:id|club)[0-9]+\|[^\]\n]{1,100}\]  # a mention on VK
+    | (?<!\w)\+[0-9](?:[ ()-]{0,2}[0-9]){8,14}  # a phone number, the handle on WhatsApp
+    """,
+    re.VERBOSE,
 )
-_NUMBER = re.compile(r"-?[0-9]{1,12}([.,][0-9]+)?")
+_COUNTED = (
+    r"like|favou?rite|retweet|repost|share|repl(y|ie)|comment|quote|view|vote|upvote|downvote"
+    r"|reblog|bookmark|impression|reaction|play|score|rating|star"
+)
+_MEASURE = re.compile(rf"(num|n)?({_COUNTED})s?(count)?")
+# A column with one of these names may hold another post's id, where the plural holds a count.
+_OTHER_POST = frozenset({"retweet", "repost", "share", "reply", "comment", "quote", "reblog"})
+_NUMBER = re.compile(r"-?([0-9]{1,12}|[0-9]{1,3}([., ][0-9]{3}){1,3})([.,][0-9]+)?[kKMB万]?")
+_LARGEST_COUNT = 10**12
 _CATEGORIES = frozenset(
     {"label", "topic", "category", "condition", "wave", "split", "sentiment", "lang", "language"}
 )
-_PEOPLE = re.compile(r"user|author|name|handle|from|mention|sender|owner|replyto|chat", re.I)
 _PRIVATE_PROVENANCE = frozenset({"corpus", "command", "paths", "owner", "user", "author"})
 
 
@@ -52,7 +64,17 @@ def default_key() -> bytes:
 def is_shareable(column: Column) -> bool:
     """Say whether a pseudonymised export keeps this input column: counts and categories only."""
     key = names.key(column.name.rpartition(".")[2])
-    return column.type != "json" and (key in _CATEGORIES or bool(_MEASURE.fullmatch(key)))
+    if key in _OTHER_POST:
+        return column.type == "boolean"
+    return column.type not in ("json", "long") and (
+        key in _CATEGORIES or bool(_MEASURE.fullmatch(key))
+    )
+
+
+def _is_count(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(_NUMBER.fullmatch(value))
+    return isinstance(value, int | float) and abs(value) < _LARGEST_COUNT
 
 
 class Pseudonyms:
@@ -60,6 +82,13 @@ class Pseudonyms:
         if len(key) < 16:
             raise InputError("A pseudonym key needs at least 16 bytes, or it can be guessed.")
         self._key = key
+        self._everyone = Names()
+        self.emptied: set[str] = set()  # kept columns in which some value could not be kept
+
+    def learn_names(self, posts: Iterable[Post]) -> None:
+        """Take in the whole corpus before `apply`, since a post may name another's author."""
+        for post in posts:
+            self._everyone.add(names_in(post))
 
     def hash(self, kind: str, value: str) -> str:
         message = f"{kind}:{value}".encode(errors="replace")
@@ -72,24 +101,26 @@ class Pseudonyms:
 
     def apply(self, row: Labelled, extras: Sequence[str]) -> Labelled:
         post = row.post
-        people = dict(_people(post))
+        people = people_of(post)
 
         def scrub(text: str | None) -> Any:
-            return text and self._scrub(text, people)
+            return text and self.scrub(text, people, row.language)
 
         def share(name: str) -> Any:
             value = post.extra.get(name)
-            if not isinstance(value, str) or _NUMBER.fullmatch(value):
+            if not value or _is_count(value):
                 return value
-            return scrub(value) if names.key(name) in _CATEGORIES else None
+            if isinstance(value, str) and names.key(name.rpartition(".")[2]) in _CATEGORIES:
+                return scrub(value)
+            self.emptied.add(name)
+            return None
 
         source = post.source and self.hash("file", post.source)
         note = row.note
         if note and post.source and source:
             note = note.replace(post.source, source).replace(f"post {post.id}:", "a post:")
-        plain = _PLAIN_ID.fullmatch(post.id) and post.id.lower() not in people
         hidden = Post(
-            post.id if plain else self.hash("id", post.id),
+            self.hash("id", post.id),
             scrub(post.text),
             post.created_at,
             post.author and self.user(post.author),
@@ -112,47 +143,36 @@ class Pseudonyms:
             return self.hash("file", value)
         return value
 
-    def _scrub(self, text: str, people: dict[str, str]) -> str:
+    def scrub(self, text: str, people: dict[str, str], language: str | None = None) -> str:
+        """Hide the addresses, ids and names in a text. `people` are those of its own row."""
+        own, end = Names(people), 0
         pieces: list[str] = []
-        end = 0
-        for found in (
-            marks.ADDRESS_IN_ANY_SCRIPT.finditer(text)
-            if marks.MAY_HOLD_ADDRESS.search(text)
-            else ()
-        ):
-            if found["link"]:
-                hidden = self.hash("link", found[0])
-            elif found["email"]:
-                hidden = "@" + self.user(found[0])
-            else:
-                handle = found["handle"].replace("\\_", "_")  # as Reddit escapes it
-                hidden = found["sign"] + self.user(people.get(handle.lower(), handle))
-            pieces += (self._bare_names(text[end : found.start()], people), hidden)
+
+        def add_words(words: str) -> None:
+            done = 0
+            for start, stop in find_names(words, own, self._everyone, language):
+                name = words[start:stop].lower()
+                pieces.extend(
+                    (self._hide_ids(words[done:start]), self.user(people.get(name, name)))
+                )
+                done = stop
+            pieces.append(self._hide_ids(words[done:]))
+
+        addresses = marks.ADDRESS_IN_ANY_SCRIPT.finditer(text)
+        for found in addresses if marks.MAY_HOLD_ADDRESS.search(text) else ():
+            add_words(text[end : found.start()])
+            pieces.append(self._hide_address(found, people))
             end = found.end()
-        return "".join(pieces) + self._bare_names(text[end:], people)
+        add_words(text[end:])
+        return "".join(pieces)
 
-    def _bare_names(self, text: str, people: dict[str, str]) -> str:
-        folded = text.lower()
-        present = sorted((name for name in people if name in folded), key=len, reverse=True)
-        if not present:
-            return text
-        pattern = rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, present))})(?![a-z0-9])"
-        return re.sub(
-            pattern, lambda m: self.user(people.get(m[0].lower(), m[0])), text, flags=re.I
-        )
+    def _hide_address(self, found: re.Match[str], people: dict[str, str]) -> str:
+        if found["link"]:
+            return self.hash("link", found[0])
+        if found["email"]:
+            return "@" + self.user(found[0])
+        handle = found["handle"].replace("\\_", "_")  # as Reddit escapes it
+        return found["sign"] + self.user(people.get(handle.lower(), handle))
 
-
-def _people(post: Post) -> Iterator[tuple[str, str]]:
-    """Yield (lower-case spelling, full handle) for the author and the row's other people."""
-    known: list[Any] = []
-    for name, value in post.extra.items():
-        if _PEOPLE.search(name.replace("_", "")):
-            if isinstance(value, dict):
-                value = [item for key, item in value.items() if _PEOPLE.search(key)]
-            known += value if isinstance(value, list) else [value]
-    for person in [*known[:50], post.author]:
-        if isinstance(person, str) and len(person) < 200:
-            handle = person.strip().lstrip("@").lower()
-            for form in (handle, handle.partition("@")[0], handle.removesuffix(".bsky.social")):
-                if len(form) > (2 if form.isascii() else 1):
-                    yield form, person
+    def _hide_ids(self, text: str) -> str:
+        return _ID.sub(lambda found: self.hash("id", found[0]), text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from emoglot.corpus.summary import counted
+from emoglot.corpus.summary import counted, printable
 from emoglot.posts import NEUTRAL, Labelled
 
 
@@ -20,6 +20,9 @@ class Tally:
     # For the encoder and the translator, how many rows each precision made.
     precisions: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     escaped_cells: int = 0  # CSV cells that got a ' before them
+    # The input's columns that pseudonymising left out, and those in which it emptied some cells.
+    dropped_columns: list[str] = field(default_factory=list)
+    emptied_columns: list[str] = field(default_factory=list)
 
     @property
     def total(self) -> int:
@@ -35,6 +38,12 @@ class Tally:
                 "would run as a formula, such as a post that starts with @. R and pandas keep "
                 "that '. For the exact text, export as .parquet, .jsonl or .xlsx."
             )
+        if self.dropped_columns:
+            listed = ", ".join(map(printable, self.dropped_columns))
+            notes.append(f"These columns could identify someone, and were left out: {listed}.")
+        if self.emptied_columns:
+            listed = ", ".join(map(printable, self.emptied_columns))
+            notes.append(f"In these columns, values that are not counts were left out: {listed}.")
         return notes
 
     def add(self, rows: Sequence[Labelled], columns: dict[str, Sequence[Any]]) -> None:

@@ -1,11 +1,13 @@
 """Writing an export with its provenance."""
 
 import hashlib
+import pickle
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +18,7 @@ from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
 from emoglot.exports.layout import Layout, Rows
 from emoglot.exports.provenance import full_provenance
+from emoglot.exports.pseudonyms import Pseudonyms
 from emoglot.exports.tally import Tally
 from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
 from emoglot.exports.writers import Sheet
@@ -42,12 +45,17 @@ def write_export(
     check_target(target, format)
     where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
 
-    def batches() -> Iterator[list[Sequence[Any]]]:
-        remaining = iter(rows)
-        while batch := list(islice(remaining, _BATCH_ROWS)):
+    def batches(scratch: Path) -> Iterator[list[Sequence[Any]]]:
+        source: Iterable[Sequence[Labelled]] = batched(rows, _BATCH_ROWS, strict=False)
+        if maker.pseudonyms:
+            source = _after_learning_names(source, maker.pseudonyms, scratch)
+        for batch in source:
             columns = maker.columns(batch)
             tally.add(batch, dict(zip(maker.names, columns, strict=True)))
             yield columns
+        if maker.pseudonyms:
+            tally.dropped_columns = maker.dropped
+            tally.emptied_columns = sorted(maker.pseudonyms.emptied)
 
     def describe() -> dict[str, Any]:
         return _provenance(provenance, layout, maker, tally)
@@ -55,7 +63,11 @@ def write_export(
     def write(file: IO[bytes], scratch: Path) -> None:
         compress = COMPRESSORS[where.compression] if where.compression else nullcontext
         with compress(file) as stream:
-            _write(where.format, Sheet(maker.fields, batches(), describe, scratch, tally), stream)
+            _write(
+                where.format,
+                Sheet(maker.fields, batches(scratch), describe, scratch, tally),
+                stream,
+            )
         file.flush()
 
     try:
@@ -77,6 +89,21 @@ def write_export(
     except OSError as error:
         raise InputError(f"{target} could not be written: {error.strerror or error}.") from error
     return tally
+
+
+def _after_learning_names(
+    batches: Iterable[Sequence[Labelled]], pseudonyms: Pseudonyms, scratch: Path
+) -> Iterator[Sequence[Labelled]]:
+    """Hold the rows on disk until the last is read, since the first may name its author."""
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        count = 0
+        for batch in batches:
+            pseudonyms.learn_names(row.post for row in batch)
+            pickle.dump(batch, file)
+            count += 1
+        file.seek(0)
+        for _ in range(count):
+            yield pickle.load(file)
 
 
 def _write(format: str, sheet: Sheet, file: IO[bytes]) -> None:
@@ -101,7 +128,10 @@ def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) ->
 
 
 def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally) -> dict[str, Any]:
-    return full_provenance(given, layout, rows.pseudonyms) | {
+    record = full_provenance(given, layout, rows.pseudonyms)
+    if rows.pseudonyms:  # a column's own name may hold a person's
+        record["dropped_columns"] = [rows.pseudonyms.scrub(name, {}) for name in rows.dropped]
+    return record | {
         "exported_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "rows": tally.total,
         "statuses": {status: tally.statuses[status] for status in STATUSES},

@@ -68,6 +68,7 @@ def build(
     }
     rows = dict(zip(wanted, table.rows(list(wanted)), strict=True))
     if pseudonyms:
+        pseudonyms.learn_names(table.posts())
         rows = {position: pseudonyms.apply(row, table.groupings) for position, row in rows.items()}
 
     context: dict[str, Any] = {

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -80,21 +80,23 @@ def export_table(path: Path, by: Sequence[str]) -> LabelledCorpus:
         provenance.pop("job", None)
         provenance["edited"] = "rows" in provenance
 
+    def labelled(row: dict[str, Any]) -> Labelled:
+        if escaped:
+            row = {k: unescape_formula(v) if isinstance(v, str) else v for k, v in row.items()}
+        post = Post(row["id"], row["text"] or "", None, row.get("author"), None, row.get("source"))
+        post.extra = {name: row[name] for name in others if name not in _AFTER_SCORES}
+        return Labelled(post, row["status"], row["note"], row["language"], row.get("translation"))
+
     def rows(positions: Sequence[int]) -> list[Labelled]:
         wanted = source.filter(pl.col("position").is_in(list(positions)))
-        found = {}
-        for row in wanted.collect(engine="streaming").iter_rows(named=True):
-            if escaped:
-                row = {k: unescape_formula(v) if isinstance(v, str) else v for k, v in row.items()}
-            post = Post(
-                row["id"], row["text"] or "", None, row.get("author"), None, row.get("source")
-            )
-            post.extra = {name: row[name] for name in others if name not in _AFTER_SCORES}
-            results = row["status"], row["note"], row["language"], row.get("translation")
-            found[row["position"]] = Labelled(post, *results)
-        return [found[position] for position in positions]
+        found = wanted.collect(engine="streaming").rows_by_key("position", named=True, unique=True)
+        return [labelled(found[position]) for position in positions]
 
-    return LabelledCorpus(frame, labels, groupings, provenance, rows)
+    def posts() -> Iterator[Post]:
+        for batch in source.collect_batches():
+            yield from (labelled(row).post for row in batch.iter_rows(named=True))
+
+    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts)
 
 
 def _is_intensity(name: str) -> bool:

@@ -1,6 +1,6 @@
 """A labelled corpus in columns: all that a report needs, from a job or from an export."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from emoglot.errors import InputError
-from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Labelled
+from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Labelled, Post
 
 MAX_GROUPINGS = 5
 MAP_POSTS = 500
@@ -37,6 +37,7 @@ class LabelledCorpus:
     groupings: tuple[str, ...]
     provenance: dict[str, Any]
     rows: Callable[[Sequence[int]], list[Labelled]]  # whole rows, by position
+    posts: Callable[[], Iterator[Post]]  # all of them, a few in memory at a time
     diagnostics: Callable[[Sequence[int]], Diagnostics] | None = None
     scored: pl.DataFrame = field(init=False)
 

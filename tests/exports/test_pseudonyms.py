@@ -8,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from emoglot.corpus import Summary
-from emoglot.exports import FORMATS, Layout, Rows
+from emoglot.exports import FORMATS, Layout, Rows, write_export
+from emoglot.exports.provenance import read_provenance
 from emoglot.posts import Labelled, Post
 from emoglot_cli.commands.file_options import export_options
 
@@ -52,9 +53,84 @@ def test_a_mention_is_hidden_and_the_words_around_it_stay(written):
     assert text.endswith(" for the tea")
 
 
-def test_ordinary_text_and_plain_ids_are_left_alone():
-    text = "Meet @ 5, you/me and/or them.It cost 3.50... 你好"
-    assert [hide(text, id="p17")[name] for name in ("id", "text")] == ["p17", text]
+def test_ordinary_text_is_left_alone():
+    text = "Meet @ 5, you/me and/or them.It cost 3.50... +1 000, 3.141592653589793238 你好"
+    assert hide(text)["text"] == text
+
+
+@pytest.mark.parametrize("id", ["1440716895355764743", "20", "p17", "1001/52", "k2x9qz1"])
+def test_an_id_is_hidden_and_still_joins_two_exports(id):
+    assert re.fullmatch("id_[0-9a-f]{16}", hide("", id=id)["id"])
+    assert hide("", id=id)["id"] == hide("other", id=id)["id"] != hide("", id=f"{id}0")["id"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "1440716895355764743",
+        "<@!1440716895355764743>",
+        "t1_k1440z1",
+        "[id1440716|Quokka]",
+        "+44 7700 901440",
+    ],
+)
+def test_an_id_in_a_text_is_hidden(written):
+    assert re.fullmatch(r"see \W*id_[0-9a-f]{16}\W* now", hide(f"see {written} now")["text"])
+
+
+def hidden_rows(export, posts, summary=None):
+    path = export("a.jsonl", posts, summary, pseudonym_key=KEY)
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("author", "written"),
+    [
+        ("quokka", "Quokka"),
+        ("alice", "alice"),
+        ("John", "John"),
+        ("_night_nell_", "_night_nell_"),
+        ("Ana García", "ana garcía"),
+        ("Квокка", "квокка"),
+        ("王小明", "王小明"),
+        ("क्वोका", "क्वोका"),
+    ],
+)
+def test_another_posts_author_is_hidden_however_far_away(export, author, written):
+    posts = [Post("1", f"Thanks, {written}!"), *[Post("2", "hi", author="ana")] * 600]
+    first, *_, last = hidden_rows(export, [*posts, Post("3", "hi", author=author)])
+    assert first["text"] == f"Thanks, {last['author']}!"
+
+
+def test_a_handle_is_hidden_where_another_post_drops_its_sign(export):
+    posts = [Post("1", "ask wombat_77"), Post("2", "@wombat_77 @quokka, oh quokka")]
+    assert not re.search("wombat|quokka", str(hidden_rows(export, posts)))
+
+
+def test_everyday_words_and_parts_of_words_stay_although_someone_is_called_so(export):
+    text = "The banana makes me happy at home in London, I love it. 2024"
+    others = [Post("2", "@home", author=name) for name in ("the", "love", "Happy", "ana", "2024")]
+    others.append(Post("3", "hi", extra={"user_location": "London"}))
+    assert hidden_rows(export, [Post("1", text), *others])[0]["text"] == text
+
+
+def test_no_other_posts_id_stays_and_what_was_left_out_is_named(corpus, tmp_path):
+    record = {"text": "hi", "reply": 40716, "quotes": 1440716895355764743, "retweet": True}
+    record |= {"comments": "by wombat", "likes": "1.2K", "votes": 1440716895355764}
+    posts, summary = corpus("in.jsonl", json.dumps(record) + "\n")
+    layout, path = Layout(("joy",), False, False, summary), tmp_path / "a.jsonl"
+    tally = write_export([Labelled(posts[0], "empty")], str(path), layout, {}, pseudonym_key=KEY)
+    assert list(json.loads(path.read_text()).items())[-4:] == [
+        ("retweet", True),
+        ("comments", None),
+        ("likes", "1.2K"),
+        ("votes", None),
+    ]
+    assert [note.partition("left out: ")[2] for note in tally.notes] == [
+        "reply, quotes.",
+        "comments, votes.",
+    ]
+    assert read_provenance(path)["dropped_columns"] == ["reply", "quotes"]
 
 
 def test_one_person_has_one_pseudonym_under_one_key():

@@ -153,6 +153,16 @@ def test_a_pseudonymised_report_names_nobody(tmp_path):
     assert "could name someone" in refusal
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet", "a.xlsx"])
+def test_a_pseudonymised_reports_examples_have_no_id_and_no_other_author(tmp_path, name):
+    rows = [labelled(n, 0.1, 0.1) for n in range(30)]
+    rows[0] = labelled(0, 0.99, 0.1, "So angry at Quokka today")
+    rows[0].post.id, rows[-1].post.author = "1440716895355764743", "quokka"
+    page = report(export(tmp_path / name, rows), "--pseudonymise")
+    assert "So angry at user_" in page
+    assert not re.search("Quokka|1440716895355764743", page)
+
+
 def test_weak_and_unmeasured_languages_are_named(tmp_path):
     quality = {
         "source": "a test set",

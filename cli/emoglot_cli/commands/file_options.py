@@ -49,7 +49,7 @@ _EXPORTING = (
         "--pseudonymize",
         "pseudonymise",
         is_flag=True,
-        help="Replace authors, mentions and links with keyed hashes, "
+        help="Replace ids, authors, mentions and links with keyed hashes, "
         "and leave out columns that could name someone.",
     ),
 )
