@@ -105,7 +105,8 @@ def _listed(languages: str | None) -> list[str]:
     """Split "de+nl" into codes. A family, such as "roa" or "ROMANCE", gives none."""
     codes = (languages or "").split("+")
     found = [code_language(code) for code in codes]
-    return codes if all(f and not language_name(f).endswith("languages") for f in found) else []
+    groups = ("languages", "pidgins")
+    return codes if all(f and not language_name(f).endswith(groups) for f in found) else []
 
 
 def _madlad(tokenizer: Any, codes: list[str]) -> tuple[Frames, Frames]:

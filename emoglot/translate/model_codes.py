@@ -11,6 +11,7 @@ from emoglot.languages.codes import macrolanguage, normalise_language
 
 # Where a translator's spelling is not ISO's.
 _SPELLINGS = {"ns": "nso", "pob": "pt", "jap": "ja"}
+_CODE = re.compile(r"[A-Za-z]{2,3}([-_].*)?")
 
 
 class Codes:
@@ -43,7 +44,8 @@ class Codes:
 
 
 def code_language(code: str) -> str | None:
-    return normalise_language(_SPELLINGS.get(code, code))
+    """Return None for a group's name, such as Marian's "ROMANCE", which is not a code."""
+    return normalise_language(_SPELLINGS.get(code, code)) if _CODE.fullmatch(code) else None
 
 
 def usual_script(language: str) -> str | None:

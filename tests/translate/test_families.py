@@ -141,9 +141,10 @@ def test_marian_for_one_pair_takes_no_tag_and_no_other_language(folder_of, tmp_p
         resolve_translator(folder, "es")
 
 
-def test_marian_for_a_family_of_languages_tries_any_source(folder_of, tmp_path):
+@pytest.mark.parametrize("family", ["gmw", "cpp", "ROMANCE", "NORTH_EU"])
+def test_marian_for_a_family_of_languages_tries_any_source(folder_of, tmp_path, family):
     folder = edited_copy(
-        folder_of("marian"), tmp_path / "m", "tokenizer_config.json", source_lang="gmw"
+        folder_of("marian"), tmp_path / "m", "tokenizer_config.json", source_lang=family
     )
     spec, files = resolve_translator(folder, "en")
     assert Vocabulary(spec.model, files, "en").frame("af", "trein") is not None
