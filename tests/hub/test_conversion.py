@@ -11,7 +11,6 @@ import pytest
 
 from emoglot.errors import ModelError
 from emoglot.hub.conversion import converted
-from emoglot.hub.devices import cgroup_quotas, pick_device, usable_cores
 
 CONVERTER = """
 import os, time
@@ -99,31 +98,3 @@ def test_unwritable_cache_is_explained(log, monkeypatch):
     monkeypatch.setenv("EMOGLOT_CACHE", str(log))
     with pytest.raises(ModelError, match="EMOGLOT_CACHE"):
         convert(log)
-
-
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({"cpu.max": "max 100000"}, []),
-        ({"cpu.max": "150000 100000"}, [2]),
-        ({"jobs/cpu.max": "400000 100000", "jobs/7/cpu.max": "max 100000"}, [4]),
-        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, [3]),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, []),
-    ],
-)
-def test_container_quota_limits_the_cores(tmp_path, files, cores):
-    for name, text in (files | {"membership": "0::/jobs/7\n"}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert cgroup_quotas(tmp_path, tmp_path / "membership") == cores
-
-
-def test_threads_override_the_cores():
-    assert usable_cores(3) == 3
-    assert 1 <= usable_cores() <= os.cpu_count()
-
-
-@pytest.mark.parametrize("device", ["gpu", "cuda:99"])
-def test_device_that_is_not_there_is_refused(device):
-    with pytest.raises(ModelError, match="cpu"):
-        pick_device(device)

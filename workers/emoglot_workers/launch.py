@@ -7,14 +7,15 @@ lazy from flower.app import Flower
 lazy from flower.options import options
 
 from emoglot import settings
-from emoglot.hub.devices import pick_device, usable_cores
+from emoglot.hub.devices import pick_device_for_children, usable_cores
 from emoglot.pipeline.definition import StageName
 from emoglot_workers import presence
 from emoglot_workers.celery_app import HOUSEKEEPING, app
 
 
 def run_pool(stage: StageName, device: str, processes: int | None, threads: int | None) -> None:
-    device = pick_device(device)
+    # The classify stage takes a GPU only if one is named.
+    device = pick_device_for_children("cpu" if (stage, device) == ("classify", "auto") else device)
     cores = usable_cores()
     if processes is None:
         # One process computes while the other waits for Postgres. A third would only use memory.
