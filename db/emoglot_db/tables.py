@@ -62,6 +62,10 @@ tokens = sa.Table(
     sa.UniqueConstraint("sha256"),
 )
 
+pseudonym_keys = sa.Table(
+    "pseudonym_keys", metadata, _key("owner", sa.Text), _required("key", sa.LargeBinary)
+)
+
 corpora = sa.Table(
     "corpora",
     metadata,

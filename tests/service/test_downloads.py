@@ -1,5 +1,6 @@
 import gc
 import json
+import re
 import resource
 import tempfile
 from io import BytesIO
@@ -37,6 +38,32 @@ def test_every_format_downloads_and_a_csv_says_what_it_escaped(queue):
     notes = {format: json.loads(a.headers["Emoglot-Notes"]) for format, a in answers.items()}
     assert "A ' was put before 1 cell " in notes.pop("csv")[0]
     assert not any(notes.values())
+
+
+def test_an_owners_pseudonymised_downloads_join_up_and_anothers_do_not(queue):
+    posts = [
+        {"id": 1440716895355764743 + n, "text": f"so happy, Quokka {n}", "author": "bo", "bio": "x"}
+        for n in range(3)
+    ] + [{"id": 20, "text": "hello", "author": "quokka"}]
+    ada, eve = sign_in(queue), sign_in(queue, "eve")
+    job, again, eves = (done_job(queue, http, posts) for http in (ada, ada, eve))
+
+    def download(http, job):
+        return http.get(f"{job}/export?format=jsonl&pseudonymise=true")
+
+    def people(answer):
+        return [(row["id"], row["author"]) for row in map(json.loads, answer.text.splitlines())]
+
+    first = download(ada, job)
+    assert first.text == download(sign_in(queue, "operator", admin=True), job).text
+    assert people(first) == people(download(sign_in(queue), again))
+    assert not set(people(first)) & set(people(download(eve, eves)))
+    assert first.headers["Emoglot-Notes"].endswith('left out: bio."]')
+
+    report = ada.get(f"{job}/report?pseudonymise=true&by=author&format=zip")
+    with ZipFile(BytesIO(report.content)) as files:
+        assert people(first)[0][1] in files.read("by-1.csv").decode()
+        assert not re.search("Quokka|14407168953557647", files.read("report.html").decode())
 
 
 # The second limit holds a sheet's rows, but not the whole sheet that is made of them at the end.

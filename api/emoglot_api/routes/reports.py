@@ -1,10 +1,10 @@
-import secrets
 import shutil
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy import Engine
 
 from emoglot.errors import InputError
 from emoglot.records import MAX_SAMPLE
@@ -12,12 +12,12 @@ from emoglot.reports import page
 from emoglot.reports.files import PAGE
 from emoglot.scratch import scratch_folder
 from emoglot.statistics import checking
-from emoglot.statistics.labelled_corpus import LabelledCorpus
 from emoglot_api import forms
 from emoglot_api.access import MAX_ID, Database, Id, Name, Who
 from emoglot_api.bounds import in_turn
-from emoglot_api.routes.results import snapshot
+from emoglot_api.routes.results import pseudonym_key, snapshot
 from emoglot_db import job_corpus
+from emoglot_db.results import Results
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
 
@@ -31,9 +31,15 @@ Format = Annotated[
 
 
 def _report(
-    table: LabelledCorpus, checked: Path | None, pseudonymise: bool, format: str
+    engine: Engine,
+    found: Results,
+    by: list[str],
+    checked: Path | None,
+    pseudonymise: bool,
+    format: str,
 ) -> Response:
-    key = secrets.token_bytes(32) if pseudonymise else None
+    table = job_corpus.job_table(engine, found, by)
+    key = pseudonym_key(engine, found) if pseudonymise else None
     files = page.build(table, checked, key, with_figures=format == "zip")
     content = page.zipped(files) if format == "zip" else files[PAGE]
     return Response(content, media_type=_TYPES[format])
@@ -52,8 +58,7 @@ async def make_report(
     """A done job's report, as one page that works offline."""
 
     def make() -> Response:
-        table = job_corpus.job_table(engine, snapshot(engine, who, job_id), by)
-        return _report(table, None, pseudonymise, format)
+        return _report(engine, snapshot(engine, who, job_id), by, None, pseudonymise, format)
 
     return await in_turn(request, make)
 
@@ -81,7 +86,7 @@ async def make_checked_report(
                 path = Path(folder, "checked" + (suffix if suffix[1:9].isalnum() else "")[:9])
                 with path.open("wb") as copy:
                     shutil.copyfileobj(file, copy)
-                return _report(job_corpus.job_table(engine, found, by), path, pseudonymise, format)
+                return _report(engine, found, by, path, pseudonymise, format)
 
         return await in_turn(request, make)
 

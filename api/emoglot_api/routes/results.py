@@ -1,8 +1,8 @@
 import json
-import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from textwrap import shorten
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -21,7 +21,7 @@ from emoglot.scratch import scratch_folder
 from emoglot.statistics.diff import compare
 from emoglot_api.access import Database, Id, Who
 from emoglot_api.bounds import in_turn
-from emoglot_db import results
+from emoglot_db import pseudonym_keys, results
 from emoglot_db.results import Results
 from emoglot_db.tokens import Caller
 
@@ -52,6 +52,16 @@ def snapshot(engine: Engine, who: Caller, job_id: int, partial: bool = True) -> 
             f"{found.posts:,} posts are finished. Ask for partial results to get those."
         )
     return found
+
+
+def pseudonym_key(engine: Engine, found: Results) -> bytes:
+    with engine.begin() as db:
+        return pseudonym_keys.for_corpus(db, found.keys["corpus_id"])
+
+
+def _notes_header(notes: list[str]) -> str:
+    """A header is in ASCII, where another letter takes six bytes, and proxies allow about 4 kB."""
+    return json.dumps([shorten(note, 1500 if note.isascii() else 250) for note in notes])
 
 
 def _headers(found: Results) -> dict[str, str]:
@@ -129,7 +139,8 @@ async def export_results(
 ) -> Response:
     """The results as one file, written whole before the download starts.
 
-    Each pseudonymised download has a key of its own, so two do not join up.
+    The header `Emoglot-Notes` is a JSON list of what to know about it, such as columns left out.
+    An owner's pseudonymised downloads and reports share their pseudonyms.
     """
 
     def write() -> Response:
@@ -137,14 +148,14 @@ async def export_results(
         with scratch_folder() as folder:
             path = folder / f"job-{job_id}.{format}"
             rows = results.stream(engine, found)
-            key = secrets.token_bytes(32) if pseudonymise else None
+            key = pseudonym_key(engine, found) if pseudonymise else None
             tally = write_export(rows, str(path), found.layout, found.provenance, pseudonym_key=key)
             file = path.open("rb")  # it outlasts the folder, until it is sent or the client goes
             size = path.stat().st_size
         headers = {
             "Content-Disposition": f'attachment; filename="{path.name}"',
             "Content-Length": str(size),
-            "Emoglot-Notes": json.dumps(tally.notes),  # in ASCII, as a header must be
+            "Emoglot-Notes": _notes_header(tally.notes),
         }
         return StreamingResponse(
             iter(lambda: file.read(1 << 20), b""),
