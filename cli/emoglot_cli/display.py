@@ -56,6 +56,9 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 def summarise(tally: Tally, output: str) -> None:
     say(f"Wrote {tally.total:,} rows to {'standard output' if output == '-' else output}")
+    for model, counts in tally.precisions.items():
+        where = ", ".join(f"{precision} ({n:,} rows)" for precision, n in counts.most_common())
+        say(f"The {model} ran on {where}")
     for note in tally.notes:
         say(note)
     languages = Counter({code or "unknown": n for code, n in tally.languages.items()})

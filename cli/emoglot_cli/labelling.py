@@ -6,8 +6,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from emoglot import settings
 from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, ServiceError
+from emoglot.exports import Tally
+from emoglot.hub.devices import pick_device
 from emoglot.pipeline.definition import Pipeline
 from emoglot.records import Job, Upload
 from emoglot_cli import display
@@ -73,6 +76,13 @@ def run_job(
         cause = job.error or "The job was cancelled."
         raise ConflictError(f"{cause}\nThe same command goes on where this one stopped.")
     return stack.transact(lambda db: results.snapshot(db, OPERATOR, job_id))
+
+
+def explain_unused_gpu(stack: Stack, tally: Tally) -> None:
+    """The workers' reason for leaving a GPU is in their logs, so have the same test say it here."""
+    on_gpu = any(not used.startswith("cpu") for used in tally.precisions.get("encoder", ()))
+    if stack.home and settings.device() == "auto" and not on_gpu:
+        pick_device("auto")
 
 
 def write_report(

@@ -104,7 +104,7 @@ class Pseudonyms:
         people = people_of(post)
 
         def scrub(text: str | None) -> Any:
-            return text and self.scrub(text, people, row.language)
+            return text and self._scrub(text, people, row.language)
 
         def share(name: str) -> Any:
             value = post.extra.get(name)
@@ -143,28 +143,28 @@ class Pseudonyms:
             return self.hash("file", value)
         return value
 
-    def scrub(self, text: str, people: dict[str, str], language: str | None = None) -> str:
+    def column_name(self, name: str) -> str:
+        """Hide any person in a column's name. Its dots are no domain's, as in "user.name"."""
+        return ".".join(self._scrub(part, {}) for part in name.split("."))
+
+    def _scrub(self, text: str, people: dict[str, str], language: str | None = None) -> str:
         """Hide the addresses, ids and names in a text. `people` are those of its own row."""
-        own, end = Names(people), 0
-        pieces: list[str] = []
+        spans = [(*found.span(), self.hash("id", found[0])) for found in _ID.finditer(text)]
+        if marks.MAY_HOLD_ADDRESS.search(text):
+            addresses = marks.ADDRESS_IN_ANY_SCRIPT.finditer(text)
+            spans += [(*found.span(), self._hide_address(found, people)) for found in addresses]
+        for start, end in find_names(text, Names(people), self._everyone, language):
+            name = text[start:end].lower()
+            spans.append((start, end, self.user(people.get(name, name))))
 
-        def add_words(words: str) -> None:
-            done = 0
-            for start, stop in find_names(words, own, self._everyone, language):
-                name = words[start:stop].lower()
-                pieces.extend(
-                    (self._hide_ids(words[done:start]), self.user(people.get(name, name)))
-                )
-                done = stop
-            pieces.append(self._hide_ids(words[done:]))
-
-        addresses = marks.ADDRESS_IN_ANY_SCRIPT.finditer(text)
-        for found in addresses if marks.MAY_HOLD_ADDRESS.search(text) else ():
-            add_words(text[end : found.start()])
-            pieces.append(self._hide_address(found, people))
-            end = found.end()
-        add_words(text[end:])
-        return "".join(pieces)
+        pieces, done = [""], 0
+        for start, end, hidden in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if start < done < end:  # in "@Ana García", the name goes on after the mention
+                pieces[-1] = "@" if pieces[-1].startswith("@") else f"{pieces[-1]} "
+            if end > done:
+                pieces += (text[done:start], hidden)
+                done = end
+        return "".join(pieces) + text[done:]
 
     def _hide_address(self, found: re.Match[str], people: dict[str, str]) -> str:
         if found["link"]:
@@ -173,6 +173,3 @@ class Pseudonyms:
             return "@" + self.user(found[0])
         handle = found["handle"].replace("\\_", "_")  # as Reddit escapes it
         return found["sign"] + self.user(people.get(handle.lower(), handle))
-
-    def _hide_ids(self, text: str) -> str:
-        return _ID.sub(lambda found: self.hash("id", found[0]), text)

@@ -129,8 +129,8 @@ def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) ->
 
 def _provenance(given: dict[str, Any], layout: Layout, rows: Rows, tally: Tally) -> dict[str, Any]:
     record = full_provenance(given, layout, rows.pseudonyms)
-    if rows.pseudonyms:  # a column's own name may hold a person's
-        record["dropped_columns"] = [rows.pseudonyms.scrub(name, {}) for name in rows.dropped]
+    if rows.pseudonyms:
+        record["dropped_columns"] = list(map(rows.pseudonyms.column_name, rows.dropped))
     return record | {
         "exported_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "rows": tally.total,

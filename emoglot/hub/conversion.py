@@ -19,8 +19,8 @@ lazy from filelock import FileLock
 from emoglot import settings
 from emoglot.atomic_files import flush_to_disk
 from emoglot.errors import EmoglotError, ModelError
-from emoglot.hub.reference import digest
 from emoglot.hub.checksums import is_intact, write_checksums
+from emoglot.hub.reference import digest
 
 
 def converted(converter: str, identity: object, arguments: Callable[[], dict[str, object]]) -> Path:

@@ -15,11 +15,17 @@ _LETTER = r"(?:[a-z0-9_À-\u0dff\u1e00-\u1fff]|\\_)"
 # Chinese or Thai may follow a handle with no space, so a change of script ends it.
 _ANY_NAME = rf"(?:{_LETTER}+(?:[.-]+{_LETTER}+)*|[^\s@＠,.:;!?()，。：！？]+)"
 _ANY_HANDLE = rf"{_ANY_NAME}(?:@[a-z0-9-]+(?:\.[a-z0-9-]+)+)?"
+# Of a domain with no path. Only in lower case, as "them.It" is two sentences.
+_OTHER_ENDINGS = (
+    "|(?-i:ai|app|art|bio|blog|cc|co|dev|edu|fm|gg|gov|info|io|link|me|name|online|page|site|team"
+    "|tv|xyz|ar|at|au|be|br|ca|ch|cl|cn|cz|de|dk|es|eu|fi|fr|id|ie|in|it|jp|kr|mx|ng|nl|no|nz|pl"
+    "|pt|ro|ru|se|tr|tw|ua|uk|us|za)"
+)
 
 
-def _addresses(link_character: str, link_end: str, handle: str) -> str:
+def _addresses(link_character: str, link_end: str, handle: str, endings: str = "") -> str:
     path = f"{link_character}*{link_end}"
-    bare = rf"{_DOMAIN}(?:[a-z]{{2,24}}/{path}|(?:social|com|org|net)\b(?!\.?[@\w]))"
+    bare = rf"{_DOMAIN}(?:[a-z]{{2,24}}/{path}|(?:social|com|org|net{endings})\b(?!\.?[@\w]))"
     return (
         rf"(?P<link>{_SCHEME}{path}|{bare})"
         rf"|(?P<email>{_EMAIL})"
@@ -37,7 +43,8 @@ ADDRESS = re.compile(
 )
 # A pseudonymised export must miss no name, so for it an address is in any script.
 ADDRESS_IN_ANY_SCRIPT = re.compile(
-    _addresses(r'[^\s<>"]', r"""[^\s<>".,;:!?)\]'’”]""", _ANY_HANDLE), re.IGNORECASE
+    _addresses(r'[^\s<>"]', r"""[^\s<>".,;:!?)\]'’”]""", _ANY_HANDLE, _OTHER_ENDINGS),
+    re.IGNORECASE,
 )
 MAY_HOLD_ADDRESS = re.compile(r"[/@＠#\[]|[.:]\w")  # a text with none of these needs no search
 

@@ -39,6 +39,8 @@ def hide(text, author=None, key=KEY, id="1"):
         "quokka@wombat.org",
         "https://x.com/quokka/status/1",
         "t.me/quokka",
+        "quokka.dev",
+        "quokka.co.uk",
         "谢谢@quokka你好",
         "@квокка",
         "@квокка_wombat",
@@ -102,6 +104,12 @@ def test_another_posts_author_is_hidden_however_far_away(export, author, written
     assert first["text"] == f"Thanks, {last['author']}!"
 
 
+@pytest.mark.parametrize("written", ["@Ana García", "@\u2068Ana García\u2069"])
+def test_a_mention_with_a_space_in_it_is_hidden_whole(export, written):
+    first, last = hidden_rows(export, [Post("1", written), Post("2", "hi", author="Ana García")])
+    assert first["text"].rstrip("\u2069") == f"@{last['author']}"
+
+
 def test_a_handle_is_hidden_where_another_post_drops_its_sign(export):
     posts = [Post("1", "ask wombat_77"), Post("2", "@wombat_77 @quokka, oh quokka")]
     assert not re.search("wombat|quokka", str(hidden_rows(export, posts)))
@@ -115,7 +123,13 @@ def test_everyday_words_and_parts_of_words_stay_although_someone_is_called_so(ex
 
 
 def test_no_other_posts_id_stays_and_what_was_left_out_is_named(corpus, tmp_path):
-    record = {"text": "hi", "reply": 40716, "quotes": 1440716895355764743, "retweet": True}
+    record = {
+        "text": "hi",
+        "reply": 40716,
+        "user.bio": "x",
+        "quotes": 1440716895355764743,
+        "retweet": True,
+    }
     record |= {"comments": "by wombat", "likes": "1.2K", "votes": 1440716895355764}
     posts, summary = corpus("in.jsonl", json.dumps(record) + "\n")
     layout, path = Layout(("joy",), False, False, summary), tmp_path / "a.jsonl"
@@ -127,10 +141,10 @@ def test_no_other_posts_id_stays_and_what_was_left_out_is_named(corpus, tmp_path
         ("votes", None),
     ]
     assert [note.partition("left out: ")[2] for note in tally.notes] == [
-        "reply, quotes.",
+        "reply, user.bio, quotes.",
         "comments, votes.",
     ]
-    assert read_provenance(path)["dropped_columns"] == ["reply", "quotes"]
+    assert read_provenance(path)["dropped_columns"] == ["reply", "user.bio", "quotes"]
 
 
 def test_one_person_has_one_pseudonym_under_one_key():

@@ -8,8 +8,11 @@ import torch
 
 from emoglot import settings
 from emoglot.errors import ModelError
+from emoglot.exports import Tally
 from emoglot.hub import devices
 from emoglot.hub.devices import cgroup_quotas, pick_device, usable_cores
+from emoglot_cli.labelling import explain_unused_gpu
+from emoglot_cli.stack.access import Stack
 from emoglot_workers import services
 
 NO_CODE = "CUDA error: no kernel image is available for execution on the device"
@@ -45,6 +48,15 @@ def test_auto_leaves_a_gpu_that_torch_cannot_use_and_says_why(gpus, caplog, faul
     assert f'"{reason}"' in said
     with pytest.raises(ModelError, match=reason):
         pick_device("cuda")
+
+
+def test_label_gives_the_reason_when_its_workers_left_the_gpu(gpus, caplog):
+    gpus.append(UserWarning("This card is too old."))
+    tally = Tally(precisions={"encoder": {"cpu int8": 5}})
+    explain_unused_gpu(Stack(None, None), tally)  # the workers are on other machines
+    assert not caplog.messages
+    explain_unused_gpu(Stack(None, Mock()), tally)
+    assert "This card is too old" in caplog.text
 
 
 def test_auto_takes_the_first_gpu_that_works(gpus, caplog):

@@ -26,6 +26,7 @@ def test_every_post_gets_the_row_that_python_gives(machine, label, tmp_path, und
     assert [row["id"] for row in rows] == [f"p{n}" for n in range(len(texts))]
     assert [row["status"] for row in rows[300:]] == ["empty", "ok", "too_long", "ok", "ok", "ok"]
     assert "Wrote 306 rows" in err
+    assert "The encoder ran on cpu int8 (" in err
     assert not machine.processes()
     assert not machine.home.sockets.exists()
 

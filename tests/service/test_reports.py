@@ -79,7 +79,7 @@ def test_the_journey_from_a_file_to_results_on_a_narrow_screen(service, page, tm
     press(page, "Read again")
     expect(page.locator("#preview")).to_contain_text("good day")
 
-    texts = [MARKUP, ARABIC, *[MARKUP] * 3, *sentences(3000, "page")]
+    texts = [MARKUP, ARABIC, *[MARKUP] * 2, "@bo hi", *sentences(3000, "page")]
     content = write_posts(tmp_path / "posts.csv", texts).read_text()
     dropped = page.evaluate_handle(
         """([name, text]) => { const data = new DataTransfer();
@@ -106,7 +106,8 @@ def test_the_journey_from_a_file_to_results_on_a_narrow_screen(service, page, tm
     with page.expect_download() as download:
         press(page, "Download CSV", job)
     with download.value.path().open(newline="") as file:
-        assert [row["text"] for row in csv.DictReader(file)] == texts
+        assert [row["text"].removeprefix("'") for row in csv.DictReader(file)] == texts
+    expect(job.get_by_role("status")).to_contain_text("A ' was put before 1 cell ")
     press(page, "Report", job)
     report = page.frame_locator("#report-frame")
     expect(report.get_by_role("heading", level=1)).to_have_text("Emotions in <i>posts.csv")

@@ -76,6 +76,7 @@ def label(
                 rows, output, found.layout, found.provenance, format=format, pseudonym_key=key
             )
             display.summarise(tally, output)
+            labelling.explain_unused_gpu(stack, tally)
             if report:
                 labelling.write_report(stack, found, report, by, key)
     if tally.statuses["failed"] == tally.total:
