@@ -16,7 +16,9 @@ from emoglot.exports import FORMATS, Layout, Rows, write_export
 from emoglot.exports.writers import to_xlsx as workbook
 from emoglot.posts import Labelled, Post
 from emoglot_cli.display import summarise
+from tests.corpus.test_meta_download import FILES
 from tests.corpus.test_platforms import RECORDS, TABLES
+from tests.corpus.test_whatsapp import ANDROID
 
 LONG_ID = "1440716895355764743"
 FORMULAS = ["=1+1", "+cmd", "-x", "@ada hi", "\t=1", " =1", "＝1", "'=1"]
@@ -115,12 +117,15 @@ def test_what_every_reader_gives_is_written_by_every_writer(tmp_path, export, fo
         (folder / f"{name}.jsonl").write_text(json.dumps(record | {"sensitive": False}) + "\n")
     for name, table in TABLES.items():
         (folder / f"{name}.csv").write_text(table)
+    for name, document in FILES.items():
+        (folder / f"{name}.json").write_text(json.dumps(document))
+    (folder / "chat.txt").write_text(ANDROID)
     typed = pd.DataFrame({"text": ["hi"], "ok": [True], "seen": [datetime(2024, 3, 14)], "x": 0.5})
     typed.to_parquet(folder / "typed.parquet")
     typed.to_excel(folder / "typed.xlsx", index=False)
     with Reader([folder]) as reader:
         posts = list(reader)
-    assert len(posts) == len(RECORDS) + len(TABLES) + 3
+    assert len(posts) == len(RECORDS) + len(TABLES) + len(FILES) + 5
 
     def core(posts):
         return [(post.id, post.text, post.created_at, post.author) for post in posts]

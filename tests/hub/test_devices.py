@@ -12,8 +12,8 @@ from emoglot.exports import Tally
 from emoglot.hub import devices
 from emoglot.hub.devices import cgroup_quotas, pick_device, usable_cores
 from emoglot_cli.labelling import explain_unused_gpu
-from emoglot_cli.stack.access import Stack
-from emoglot_workers import services
+from emoglot_cli.stack.connection import Stack
+from emoglot_workers import launch
 
 NO_CODE = "CUDA error: no kernel image is available for execution on the device"
 
@@ -74,9 +74,9 @@ def test_the_classify_pool_takes_a_gpu_only_if_one_is_named(gpus, monkeypatch, s
     monkeypatch.setattr(os, "environ", os.environ.copy())
     # A new process would not have the stand-ins.
     monkeypatch.setattr(devices, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor())
-    monkeypatch.setattr(services, "presence", Mock())
-    monkeypatch.setattr(services, "app", Mock())
-    services.run_pool(stage, asked, None, None)
+    monkeypatch.setattr(launch, "presence", Mock())
+    monkeypatch.setattr(launch, "app", Mock())
+    launch.run_pool(stage, asked, None, None)
     assert settings.device() == given
 
 
