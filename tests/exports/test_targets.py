@@ -19,7 +19,7 @@ import click, os, psutil
 from emoglot.corpus import Summary
 from emoglot.exports import Layout, write_export
 from emoglot.posts import Labelled, Post
-from emoglot_cli.commands.options import export_options
+from emoglot_cli.commands.file_options import export_options
 
 @click.command()
 @export_options
