@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 
 from emoglot.datasets.examples import Example, marked
 from emoglot.datasets.overlap import text_hashes
@@ -59,7 +58,7 @@ def _cedr(data: Path) -> Marked:
             if row["source"] != "lenta":  # a news site
                 yield (
                     row["text"],
-                    marked([names[n] for n in msgspec.json.decode(row["labels"])], names),
+                    marked([names[int(n)] for n in row["labels"] if n.isdigit()], names),
                 )
 
 

@@ -1,8 +1,7 @@
 """Score a classifier on labelled posts, through the code that labels users' posts."""
 
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 import msgspec
@@ -12,8 +11,8 @@ from emoglot.datasets.labelled import Dataset
 from emoglot.datasets.overlap import seen_by
 from emoglot.errors import InputError
 from emoglot.evaluation.metrics import Array
-from emoglot.evaluation.scores import Evaluation, GroupScores, score_groups
-from emoglot.facts import Quality
+from emoglot.evaluation.scores import Estimate, Evaluation, GroupScores, score_groups
+from emoglot.facts import Quality, quality_path
 from emoglot.pipeline.definition import Pipeline
 from emoglot.posts import Labelled
 from emoglot.stages import fingerprint
@@ -67,18 +66,26 @@ def evaluate(
     )
 
 
-def record_quality(report: Evaluation, source: str, target: Path) -> None:
-    """Write the languages' scores where reports find them."""
+def record_quality(report: Evaluation, pipeline: Pipeline, source: str) -> None:
+    """Keep the scores of the languages that have enough posts."""
     if (report.seen_in_training or 0) > report.overall.posts / 20:
         raise InputError("Over 5% of these posts were in training, so their scores are not kept.")
     languages = {
-        code: msgspec.structs.asdict(group.macro_f1)
+        code: group.macro_f1
         for code, group in report.groups.items()
         if group.macro_f1 and group.posts >= RECORDED_POSTS and code != "unknown"
     }
     if not languages:
         raise InputError(f"No language has {RECORDED_POSTS} posts, so no score is kept.")
-    quality = Quality(report.fingerprint, source, languages)
+    write_quality(pipeline, source, languages)
+
+
+def write_quality(pipeline: Pipeline, source: str, scores: Mapping[str, Estimate]) -> None:
+    """Write each language's macro F1 where reports find it."""
+    if (target := quality_path(pipeline)) is None:
+        raise InputError("Scores are kept only in a folder from `emoglot train`.")
+    languages = {code: msgspec.structs.asdict(score) for code, score in scores.items()}
+    quality = Quality(fingerprint(pipeline.definition), source, languages)
     try:
         target.write_bytes(msgspec.json.format(msgspec.json.encode(quality)) + b"\n")
     except OSError as error:

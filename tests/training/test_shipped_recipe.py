@@ -34,7 +34,7 @@ SMALL_FILES = {
     "aetd/Emotional-Tone-Dataset.csv": "ID, TWEET, LABEL\n1,حب,love\n2,معك,sympathy\n3,غدا,none\n",
     "armanemo/test.tsv": "غمگینم\tSAD\nفردا\tOTHER\n",
     "cedr/cedr-main-train.csv": "text,labels,source\nстрашно,[3],twitter\nсводка,[],lenta\n",
-    "cedr/cedr-main-test.csv": 'text,labels,source\nого ура,"[0, 2]",lj\n',
+    "cedr/cedr-main-test.csv": 'text,labels,source\nого ура,"[0 2]",lj\n',
     "red/train.csv": "Tweet,Emotion\nmi-e frică,Frica\nce bine,Bucurie\n",
     "urdu-multilabel/test_ds_final.csv": "Sentences,غصہ,نفرت,خوف,اداسی,حیرت,خوشی\n"
     "اداس,0,0,0,1,0,0\nخوش,0,0,0,0,0,1\n",

@@ -53,8 +53,7 @@ def evaluate(
       emoglot evaluate labelled.csv --label-map happiness=joy
     """
     pipeline = resolve_pipeline(name, **translation)
-    target = quality_path(pipeline)
-    if record and (by != "language" or target is None):
+    if record and (by != "language" or quality_path(pipeline) is None):
         raise InputError("--record keeps scores by language, in a folder from `emoglot train`.")
     own = pipeline.definition.labels
     if foreign := [label for label in labelling.labels if label not in own]:
@@ -66,5 +65,5 @@ def evaluate(
     shown = tqdm(results, "scoring", len(dataset.posts), unit=" posts", leave=False, disable=None)
     report = run.evaluate(pipeline, dataset, shown, by)
     click.echo(msgspec.json.format(msgspec.json.encode(report)) if as_json else render(report))
-    if record and target:
-        run.record_quality(report, record, target)
+    if record:
+        run.record_quality(report, pipeline, record)

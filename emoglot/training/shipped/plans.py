@@ -67,7 +67,7 @@ def _phases(hold: int, decay: int, shares: Mapping[str, float]) -> tuple[Phase, 
 
 PLANS = {
     # XLM-R large's top six blocks mostly serve its pretraining task, and are left out.
-    "accurate": EncoderPlan(tuple(range(18)), 8, 16, 1.5e-4, 24, *_phases(1200, 700, _LABELLED)),
+    "accurate": EncoderPlan(tuple(range(18)), 8, 16, 1.5e-4, 24, *_phases(1400, 800, _LABELLED)),
     "default": EncoderPlan((0, 1, 3, 5, 7, 9, 11), 0, 64, 3e-4, 48, *_phases(2500, 2500, _TAUGHT)),
     "fast": EncoderPlan((0, 5, 9), 0, 64, 4e-4, 48, *_phases(2500, 2500, _TAUGHT)),
 }
