@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: install demo test lint check-install bench
+.PHONY: install demo test test-quick lint check-install bench
 
 install: .venv/installed
 
@@ -17,6 +17,10 @@ test: install
 	scripts/install-browser $(BIN)/python
 	$(BIN)/pytest
 
+test-quick: install
+	$(BIN)/pytest $(addprefix tests/,classify corpus datasets exports languages statistics text) \
+		tests/test_cli.py tests/test_stage_versions.py
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -26,6 +30,7 @@ lint: install
 # DATA is the folder of public corpora that docs/training.md describes.
 bench: install
 	@test -n "$(DATA)" || { echo "Name the data folder: make bench DATA=..." >&2; exit 1; }
+	$(BIN)/python benchmarks/quality.py $(DATA)
 	$(BIN)/python benchmarks/label.py $(DATA)
 	$(BIN)/python benchmarks/label.py $(DATA) --classifier distilbert/distilbert-base-uncased-finetuned-sst-2-english
 	$(BIN)/python benchmarks/interfaces.py $(DATA) --pipeline fast

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
-
 from emoglot.datasets.examples import Example, marked
 from emoglot.datasets.overlap import text_hashes
 from emoglot.datasets.public import lines, rows

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emoglot.text.marks import HASHTAG, without_addresses
+from emoglot.text.spelling import plain_letters, unstretched
 
 MAX_CHARS = 1000  # reading more of a post does not improve the guess
 _LONGEST_NGRAM = 6
@@ -31,8 +32,8 @@ class _Letters(dict[int, str]):
             plain = "'"
         elif char in "\u0640\u00ad":  # Arabic's tatweel and the soft hyphen occur within words
             plain = ""
-        elif category[0] == "L" and char != "ℹ":  # that letter is an emoji
-            plain = unicodedata.normalize("NFKC", char).replace("İ", "i").lower()
+        elif category[0] == "L":
+            plain = char.replace("İ", "i").lower()
         elif category in ("Mn", "Mc") and "VARIATION" not in unicodedata.name(char):
             plain = char
         else:
@@ -49,7 +50,7 @@ def words(text: str) -> str:
 
     Links, mentions, emoji and case are gone. Hashtags count only when there is nothing else.
     """
-    text = without_addresses(unicodedata.normalize("NFC", text))
+    text = without_addresses(plain_letters(text))
     return ("#" in text and _plain(HASHTAG.sub(" ", text))) or _plain(text)
 
 
@@ -57,7 +58,9 @@ def _plain(text: str) -> str:
     spaced = " ".join(_LOOSE.sub("", f" {text.translate(_LETTERS)} ").split())[:MAX_CHARS]
     if len(spaced) == 1 and spaced.isascii():  # the letter of an emoticon such as ":D"
         return ""
-    return _STRETCHED.sub(r"\1\1", f" {spaced} ") if any(map(str.isalpha, spaced)) else ""
+    if not any(map(str.isalpha, spaced)):
+        return ""
+    return _STRETCHED.sub(r"\1\1", f" {unstretched(spaced)} ")
 
 
 class Automaton(NamedTuple):

@@ -11,6 +11,7 @@ lazy import wordfreq
 # Unicode's compatibility forms cover bold, italic and fullwidth letters, but not small capitals.
 _SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdefghijklmnopqrstuvwyz")
 _SURELY_SMALL_CAPITAL = re.compile("[ᴀʙᴄᴅᴇꜰɢʜᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ]")
+_LETTERLIKE_EMOJI = re.compile("[ℹ™Ⓜ㊗㊙\U0001f201-\U0001f251]")  # they would turn into letters
 _WORD = re.compile(r"[^\W\d_]+")
 _RUN = re.compile(r"(?!III\b|XXX[IV]*\b)([^\W\d_])\1{2,}")  # but not in a Roman numeral
 _MAX_RUNS = 4
@@ -25,7 +26,7 @@ _SHORT_WORD_CENTIBELS = 370  # rarer words of one or two letters are initials an
 
 def plain_letters(text: str) -> str:
     """Return the text with bold, italic, fullwidth and small-capital letters as plain ones."""
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", _LETTERLIKE_EMOJI.sub(" ", text))
     return text.translate(_SMALL_CAPITALS) if _SURELY_SMALL_CAPITAL.search(text) else text
 
 

@@ -8,10 +8,12 @@ from emoglot.languages.features import words
 from emoglot.languages.identifier import Guess, Identifier
 from emoglot.pipeline.items import Prepared, Source
 from emoglot.posts import MAX_POST_CHARS
+from emoglot.text.marks import without_addresses
 lazy from emoglot.translate.translator import Outcome, Translator
 
 _INVISIBLE = frozenset({"Zs", "Zl", "Zp", "Cc", "Cf"})
 _BLANK = frozenset("\u115f\u1160\u2800\u3164\ufe0f\uffa0")  # letters and signs that draw nothing
+_SEPARATORS = frozenset(":,.-–|/…")  # as in "RT @ann: https://t.co/x"
 
 
 class Prepare:
@@ -27,7 +29,7 @@ class Prepare:
         self._known = None if known is None else frozenset(known)
 
     def __call__(self, sources: Sequence[Source]) -> list[Prepared]:
-        results = [_by_length(source.text) for source in sources]
+        results = [_by_form(source.text) for source in sources]
         indices = [index for index, result in enumerate(results) if result.status == "ok"]
         texts = [sources[index].text for index in indices]
         guesses = self._identify(texts, [sources[index].language for index in indices])
@@ -85,10 +87,17 @@ class Prepare:
         return Prepared("failed", note, guess.language)
 
 
-def _by_length(text: str) -> Prepared:
+def _by_form(text: str) -> Prepared:
     if len(text) > MAX_POST_CHARS:
         note = f"The post has {len(text):,} characters, and the limit is {MAX_POST_CHARS:,}."
         return Prepared("too_long", note)
-    if all(unicodedata.category(char) in _INVISIBLE or char in _BLANK for char in text):
+    if all(map(_is_blank, text)):
         return Prepared("empty", "The post has no text.")
+    rest = without_addresses(text)
+    if rest != text and all(char in _SEPARATORS or _is_blank(char) for char in rest):
+        return Prepared("empty", "The post has only links or mentions.")
     return Prepared("ok")
+
+
+def _is_blank(char: str) -> bool:
+    return unicodedata.category(char) in _INVISIBLE or char in _BLANK

@@ -1,3 +1,4 @@
+import gzip
 from collections import Counter
 
 import numpy as np
@@ -123,7 +124,16 @@ def test_counts_are_made_from_training_splits_alone(tmp_path):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.csv").write_text(f'id,text\n1,"{POSTS[code]}"\n')
     (tmp_path / "goemotions").mkdir()
-    (tmp_path / "goemotions" / "train.tsv").write_text(f"{POSTS['en']}\t27\tid\n")
+    (tmp_path / "goemotions" / "train.tsv").write_text(f"{POSTS['en']}\t0\tid\n")
+    (tmp_path / "goemotions" / "labels.txt").write_text("neutral\n")
+    (tmp_path / "real-posts").mkdir()
+    post = b'{"language": "hi", "text": "kya baat hai"}'
+    (tmp_path / "real-posts" / "unlabelled.jsonl.gz").write_bytes(gzip.compress(post))
     count_languages(tmp_path, tmp_path / "counts.npz")
     with np.load(tmp_path / "counts.npz") as counts:
-        assert {name for name in counts if counts[name].any()} == {"ary-Latn", "en", "es"}
+        assert {name for name in counts if counts[name].any()} == {
+            "ary-Latn",
+            "en",
+            "es",
+            "hi-Latn",
+        }

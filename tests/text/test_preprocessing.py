@@ -34,3 +34,19 @@ def test_a_mention_or_a_link_changes_nothing(text):
     assert preprocess(f"{text} @ann https://example.org/a", "emoglot") == preprocess(
         f"{text} ", "emoglot"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("#sohappy #soscared #worstdayever", "so happy so scared worst day ever"),
+        ("#quetristeza #NotHappy #so_sad", "que tristeza Not Happy so sad"),
+        ("#heartbroken #puigdemont #covid19", "heartbroken puigdemont covid19"),
+        ("sooooo goooood, I haaaate queueeeees", "so good, I hate queues"),
+        ("kkkkk Schifffahrt 1000000", "kkk Schifffahrt 1000000"),
+        ("ᴠᴇʀʏ 𝐬𝐚𝐝 ｔｏｄａｙ", "very sad today"),
+        ("RT @ann: <user> ok|LBR|example.org/a <url>", "ok"),
+    ],
+)
+def test_posts_scheme_spells_plainly(text, expected):
+    assert preprocess(text, "posts") == expected

@@ -73,3 +73,35 @@ def test_a_post_that_is_either_of_two_unknown_languages_is_refused():
     known = ["en", "sw", "rw"]
     assert not Identifier()([post])[0].confident
     assert Prepare(Identifier(known), known)([Source(post)])[0].status == "unsupported_language"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["https://t.co/x1", "@ann @bob.bsky.social", "RT @ann: pic.twitter.com/a, www.example.org/b …"],
+)
+def test_post_of_only_links_or_mentions_is_empty(prepare, text):
+    assert prepare([Source(text)]) == [Prepared("empty", "The post has only links or mentions.")]
+
+
+@pytest.mark.parametrize("text", ["@ann 😡", "@ann ???", "@ann :(", "https://t.co/x1 #sad", "..."])
+def test_any_sign_of_feeling_beside_a_mention_is_scored(prepare, text):
+    assert prepare([Source(text)])[0].status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("I haaaaaaaate this queueeeee", "en"),
+        ("sooooo saaaaaaad todaaaaay", "en"),
+        ("estoy muuuuuy trissssteeee", "es"),
+        ("ᴛʜɪꜱ ɪꜱ ᴛʜᴇ ʙᴇꜱᴛ ᴅᴀʏ ᴏꜰ ᴍʏ ʟɪꜰᴇ", "en"),
+        ("𝐞𝐬𝐭𝐨𝐲 𝐦𝐮𝐲 𝐜𝐨𝐧𝐭𝐞𝐧𝐭𝐚 𝐡𝐨𝐲", "es"),
+        ("mujhe bahut darr lag raha hai, ghar mein koi nahi hai", "hi"),
+        ("yaar mera dil toot gaya, bahut dukh ho raha hai", "hi"),
+        ("kal ki train kitne baje hai, mujhe bhi batana", "hi"),
+        ("ana za3lan awi 3ala elli 7asal embare7", "ar"),
+        ("ana khayfa ktir, ma ba3ref shu bade a3mel", "ar"),
+    ],
+)
+def test_language_is_found_however_the_post_is_spelled(prepare, text, language):
+    assert prepare([Source(text)])[0].language == language
