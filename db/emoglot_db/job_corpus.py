@@ -64,12 +64,13 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
 
     frame = _frame(engine, found, groupings)
     provenance = full_provenance(found.provenance, found.layout)
-    labels = found.layout.labels
-    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts, diagnostics)
+    labels, sides = found.layout.labels, found.layout.side_heads
+    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts, diagnostics, sides)
 
 
 def _frame(engine: Engine, found: Results, groupings: Sequence[str]) -> pl.DataFrame:
-    numbers = range(len(found.layout.labels))
+    side_count = sum(len(head.labels) for head in found.layout.side_heads)
+    endings = [*range(len(found.layout.labels)), *(f"side_{n}" for n in range(side_count))]
     columns: dict[str, tuple[str, pl.DataType]] = {
         "position": ("p.position", pl.Int64()),
         "text_key": ("p.text_id", pl.Int64()),
@@ -113,8 +114,11 @@ def _frame(engine: Engine, found: Results, groupings: Sequence[str]) -> pl.DataF
         .with_columns(pl.col("scores", "levels").str.strip_chars("{}").str.split(","))
         .with_columns(
             (pl.col("created_at") * 1e6).cast(pl.Int64).cast(pl.Datetime("us", "UTC")),
-            *((item("levels", n) != "0").alias(f"has_{n}") for n in numbers),
-            *(item("scores", n).cast(pl.Float32).alias(f"score_{n}") for n in numbers),
+            *((item("levels", n) != "0").alias(f"has_{end}") for n, end in enumerate(endings)),
+            *(
+                item("scores", n).cast(pl.Float32).alias(f"score_{end}")
+                for n, end in enumerate(endings)
+            ),
         )
         .drop("scores", "levels")
         .sort("position")

@@ -66,8 +66,8 @@ def read_labelled(
     left_out = Counter("unreadable" if p.error else "empty" for p in posts if not _usable(p))
     posts = [post for post in posts if _usable(post)]
 
-    renames = {_fold(old): _fold(new) for old, new in label_options.renames.items()}
-    wanted = [_fold(label) for label in label_options.labels]
+    renames = {fold(old): fold(new) for old, new in label_options.renames.items()}
+    wanted = [fold(label) for label in label_options.labels]
     marks = [_marks(post, label_options.column, wanted or EMOTIONS, renames) for post in posts]
     found = {name for given, _ in marks for name, level in given.items() if level > 0}
     wanted = wanted or sorted(found - NEUTRAL_LABELS)
@@ -119,7 +119,7 @@ def _marks(
     post: Post, column: str | None, labels: Sequence[str], renames: Mapping[str, str]
 ) -> tuple[dict[str, int], int]:
     """Return the levels that a post states, and the level of a label that it does not name."""
-    cells = {_fold(name): value for name, value in post.extra.items()}
+    cells = {fold(name): value for name, value in post.extra.items()}
     if column is None:
         levels: dict[str, int] = {}
         for name, value in cells.items():
@@ -127,11 +127,11 @@ def _marks(
                 levels[label] = max(levels.get(label, UNKNOWN), _level(value, name, post))
         if levels:
             return _ticked(levels, cells, post), UNKNOWN
-    for name in [_fold(column)] if column else _LABEL_COLUMNS:
+    for name in [fold(column)] if column else _LABEL_COLUMNS:
         if name in cells:
             value = cells[name]
-            parts = value if isinstance(value, list) else re.split(r"[|,;]", _fold(value))
-            names = [_fold(part).strip("[]'\" ") for part in parts]
+            parts = value if isinstance(value, list) else re.split(r"[|,;]", fold(value))
+            names = [fold(part).strip("[]'\" ") for part in parts]
             return {renames.get(name, name): 1 for name in names if name}, 0
     raise InputError(
         f"{post.source} has no labels for the post {post.id}. Its other columns are: "
@@ -142,17 +142,17 @@ def _marks(
 
 def _ticked(levels: dict[str, int], cells: Mapping[str, Any], post: Post) -> dict[str, int]:
     """With a column for neutral, a labeller ticks only what is there: the row's blanks are 0."""
-    if NEUTRAL not in cells or _fold(cells[NEUTRAL]) not in _LEVELS:
+    if NEUTRAL not in cells or fold(cells[NEUTRAL]) not in _LEVELS:
         return levels
     felt = any(level > 0 for label, level in levels.items() if label != NEUTRAL)
-    neutral = _LEVELS[_fold(cells[NEUTRAL])] > 0
+    neutral = _LEVELS[fold(cells[NEUTRAL])] > 0
     if felt and neutral:
         raise InputError(f"{post.source} marks the post {post.id} as {NEUTRAL} and as not.")
     return {label: max(0, level) for label, level in levels.items()} if felt or neutral else levels
 
 
 def _level(value: Any, column: str, post: Post) -> int:
-    if (level := _LEVELS.get(_fold(value))) is None:
+    if (level := _LEVELS.get(fold(value))) is None:
         raise InputError(
             f"{post.source} has {str(value)[:20]!r} under {column} for the post {post.id}, where "
             "0, 1, 2, 3 or nothing belongs. If the labels are names, use --label-column."
@@ -160,6 +160,6 @@ def _level(value: Any, column: str, post: Post) -> int:
     return level
 
 
-def _fold(value: Any) -> str:
+def fold(value: Any) -> str:
     """Return a cell or a name in one spelling: spreadsheets turn 1 into 1.0, and true into TRUE."""
     return "" if value is None else str(value).strip().casefold().removesuffix(".0")

@@ -109,11 +109,10 @@ class Rows:
 
 def side_fields(head: SideHead) -> list[Field]:
     """Under softmax, the winning label and each one's score; else each score and its decision."""
+    scores = [Field(name, "score") for name in head.score_names]
     if head.activation == "softmax":
-        scores = [Field(f"{head.name}_{label}", "score") for label in head.labels]
         return [Field(head.name, "string"), *scores]
-    decisions = [Field(f"has_{label}", "level") for label in head.labels]
-    return [*(Field(label, "score") for label in head.labels), *decisions]
+    return scores + [Field(f"has_{label}", "level") for label in head.labels]
 
 
 def _apart(fields: list[Field], others: list[Field], prefix: str) -> list[Field]:

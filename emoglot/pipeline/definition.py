@@ -77,6 +77,12 @@ class SideHead(_Record, frozen=True):
     labels: tuple[str, ...]
     activation: Activation
 
+    @property
+    def score_names(self) -> list[str]:
+        """Each label as results name it: `sentiment_negative` under softmax, else `hope`."""
+        prefix = f"{self.name}_" if self.activation == "softmax" else ""
+        return [prefix + label for label in self.labels]
+
 
 class Route(_Record, frozen=True):
     """An encoder, and the head that reads its vectors."""

@@ -81,6 +81,10 @@ def build(
         "qualities": methods.qualities(table, languages),
         "checked": checked,
         "verdicts": {e: checked.verdict(e) for e in table.emotions} if checked else {},
+        "sides": {
+            name: (share, checked.verdict(name) if checked and name in checked.truth else None)
+            for name, share in shares.side_shares(table).items()
+        },
         "examples": {e: _distinct(found, rows) for e, found in strongest.items()},
         "translations": [ExamplePost(rows[position], cosine) for cosine, position in translated],
         "methods": methods.paragraph(table, languages, checked),

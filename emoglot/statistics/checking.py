@@ -13,10 +13,10 @@ import polars as pl
 import xlsxwriter
 from numpy.typing import NDArray
 
-from emoglot.corpus import ReadOptions
-from emoglot.datasets.labelled import LabelOptions, read_labelled
+from emoglot.corpus import Reader, ReadOptions
+from emoglot.datasets.labelled import LabelOptions, fold, read_labelled
 from emoglot.errors import InputError
-from emoglot.posts import NEUTRAL
+from emoglot.posts import NEUTRAL, Post
 from emoglot.statistics.intervals import Share, corrected, wilson
 from emoglot.statistics.labelled_corpus import LabelledCorpus
 
@@ -27,6 +27,7 @@ _PROMPT = (
     "Put 1 under each emotion that the writer expresses, or under neutral if there is none. "
     "Work from the top and skip no post, however hard. You may stop early."
 )
+_SIDE_PROMPT = "Optional. Fill this column for every post that you label, or for none."
 
 
 def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
@@ -34,11 +35,12 @@ def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
     if not (positions := table.draw(count, seed)):
         raise InputError("No post was scored, so there is none to check.")
     file, emotions = BytesIO(), list(table.emotions)
+    sides = _side_choices(table)
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet("posts")
         text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
         mark = book.add_format({"align": "center", "valign": "top"})
-        for column, title in enumerate(["position", "id", "text", *emotions]):
+        for column, title in enumerate(["position", "id", "text", *emotions, *sides]):
             sheet.write_string(0, column, title, book.add_format({"bold": True}))
         for row, labelled in enumerate(table.rows(positions), 1):
             sheet.write_number(row, 0, positions[row - 1] + 1, mark)
@@ -49,10 +51,13 @@ def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
         last = 2 + len(emotions)
         sheet.set_column(1, 1, 20)
         sheet.set_column(2, 2, 80)
-        sheet.set_column(3, last, 10, mark)
+        sheet.set_column(3, last + len(sides), 10, mark)
         sheet.freeze_panes(1, 0)
         rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": 1}
         sheet.data_validation(1, 3, len(positions), last, rule | {"input_message": _PROMPT})
+        for column, choices in enumerate(sides.values(), last + 1):
+            rule = {"validate": "list", "source": list(choices), "input_message": _SIDE_PROMPT}
+            sheet.data_validation(1, column, len(positions), column, rule)
     return file.getvalue()
 
 
@@ -68,7 +73,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Checked:
-    """A sample with the user's labels. `truth` has 1 or 0 a post, for each emotion."""
+    """A sample with the user's labels. `truth` has 1 or 0 a post, for each label in the sheet."""
 
     table: LabelledCorpus
     indices: NDArray[np.int64]  # into `table.scored`
@@ -77,7 +82,7 @@ class Checked:
 
     def verdict(self, emotion: str) -> Verdict:
         truth = self.truth[emotion]
-        said = self.table.column(f"has_{self.table.emotions[emotion]}")[self.indices]
+        said = self.table.values("has", emotion)[self.indices]
         right, marked, claimed = int(truth @ said), int(truth.sum()), int(said.sum())
         share = self.share(emotion, np.ones(len(self.table.scored), bool))
         return Verdict(
@@ -90,7 +95,7 @@ class Checked:
 
     def share(self, emotion: str, among: NDArray[np.bool_]) -> Share:
         """Return the corrected share of the scored posts that the mask `among` selects."""
-        scores = self.table.column(f"score_{self.table.emotions[emotion]}")
+        scores = self.table.values("score", emotion)
         inside = among[self.indices]
         sample = self.truth[emotion][inside], scores[self.indices[inside]]
         return corrected(*sample, float(scores[among].mean()), int(among.sum()))
@@ -125,7 +130,47 @@ def read_checked(path: Path, table: LabelledCorpus) -> Checked:
             raise InputError(f"{path.name} has another text at position {number}. {advice}")
     present = marks.levels > 0
     truth = dict(zip(table.emotions, _with_neutral(present), strict=True))
+    truth |= _side_truth(path, options, table, marks.posts)
     return Checked(table, np.searchsorted(scored, positions), truth, marks.left_out["unlabelled"])
+
+
+def _side_choices(table: LabelledCorpus) -> dict[str, dict[str, str | None]]:
+    """Return the sheet's further columns: what a cell may hold, and the label that it marks."""
+    columns: dict[str, dict[str, str | None]] = {}
+    for head in table.side_heads:
+        if head.activation == "softmax":
+            columns[head.name] = dict(zip(head.labels, head.score_names, strict=True))
+        else:
+            columns |= {label: {"1": label, "0": None} for label in head.labels}
+    return columns
+
+
+def _side_truth(
+    path: Path, options: ReadOptions, table: LabelledCorpus, labelled: Sequence[Post]
+) -> dict[str, NDArray[np.float64]]:
+    """Read the further columns that the user filled. Half a column would bias its shares."""
+    with Reader([path], options) as reader:
+        rows = {post.id: {fold(k): fold(v) for k, v in post.extra.items()} for post in reader}
+    truth, ids = {}, dict.fromkeys(post.id for post in labelled)
+    for column, choices in _side_choices(table).items():
+        cells = {position: row.get(fold(column), "") for position, row in rows.items()}
+        if not any(cells.values()):
+            continue
+        meanings = {fold(choice): label for choice, label in choices.items()}
+        for position, cell in cells.items():
+            if cell and position not in ids:
+                raise InputError(
+                    f"{path.name} has {column} at position {position}, but no emotion and no "
+                    f"mark under {NEUTRAL}. Add one of those."
+                )
+            if position in ids and cell not in meanings:
+                raise InputError(
+                    f"{path.name} has {cell or 'nothing'} under {column} at position {position}. "
+                    f"Give every labelled post one of {', '.join(choices)}, or empty the column."
+                )
+        for label in filter(None, choices.values()):
+            truth[label] = np.array([meanings[cells[n]] == label for n in ids], np.float64)
+    return truth
 
 
 def _with_neutral(present: NDArray[np.bool_]) -> Sequence[NDArray[np.float64]]:

@@ -14,8 +14,10 @@ from emoglot.corpus import Reader, ReadOptions
 from emoglot.corpus.platforms.emoglot_export import unescape_formula
 from emoglot.corpus.selection import PROVENANCE_SUFFIX
 from emoglot.errors import InputError
+from emoglot.exports.layout import side_fields
 from emoglot.exports.provenance import read_provenance
 from emoglot.exports.writers import as_text
+from emoglot.pipeline.definition import SideHead
 from emoglot.posts import STATUSES, Labelled, Post
 from emoglot.statistics.labelled_corpus import LabelledCorpus, match_groupings
 
@@ -33,6 +35,7 @@ def export_table(path: Path, by: Sequence[str]) -> LabelledCorpus:
     labels, scores = _score_columns(names, provenance)
     if not scores:
         raise InputError(f"{path} has lost its score columns, which should follow `emotions`.")
+    side_heads = _side_heads(names, provenance)
     results = {*_RESULTS, *scores, "translation", "created_at"}
     others = [name for name in names if name not in results and not _is_intensity(name)]
     groupings = match_groupings(by, others)
@@ -61,6 +64,7 @@ def export_table(path: Path, by: Sequence[str]) -> LabelledCorpus:
                 _column(name).cast(pl.Float32, strict=False).alias(f"score_{n}")
                 for n, name in enumerate(scores)
             ),
+            *_side_columns(side_heads),
             *(_column(name).cast(pl.String).alias(f"by_{n}") for n, name in enumerate(groupings)),
         ).collect(engine="streaming")
     except pl.exceptions.PolarsError as error:
@@ -71,10 +75,11 @@ def export_table(path: Path, by: Sequence[str]) -> LabelledCorpus:
     if stray := frame.drop_in_place("stray").drop_nulls().first():
         raise InputError(f"{path} has the emotion {stray!r}, but no score column for it.")
     sound = pl.all_horizontal(pl.col(f"score_{n}").is_between(0, 1) for n in range(len(scores)))
+    sound &= pl.all_horizontal(True, pl.selectors.contains("_side_").is_not_null())
     if len(bad := frame.filter((pl.col("status") == "ok") & ~sound.fill_null(False))):
         raise InputError(
             f"Post {bad['position'][0] + 1} of {path} lacks a score from 0 to 1 under one of "
-            f"{', '.join(scores)}."
+            f"{', '.join([*scores, *(name for head in side_heads for name in head.score_names)])}."
         )
     if provenance.get("rows") != len(frame):  # rows were removed, or there is no provenance
         provenance.pop("job", None)
@@ -96,7 +101,7 @@ def export_table(path: Path, by: Sequence[str]) -> LabelledCorpus:
         for batch in source.collect_batches():
             yield from (labelled(row).post for row in batch.iter_rows(named=True))
 
-    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts)
+    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts, side_heads=side_heads)
 
 
 def _is_intensity(name: str) -> bool:
@@ -114,6 +119,27 @@ def _score_columns(
     after = names[names.index("emotions") + 1 :]
     scores = list(takewhile(lambda n: n not in _AFTER_SCORES and not _is_intensity(n), after))
     return tuple(name.lower() for name in scores), scores
+
+
+def _side_heads(names: list[str], provenance: dict[str, Any]) -> tuple[SideHead, ...]:
+    """Return the pipeline's side heads, apart from any that has lost a column."""
+    heads = msgspec.convert(provenance.get("pipeline", {}).get("side_heads", []), list[SideHead])
+    return tuple(head for head in heads if all(own.name in names for own in side_fields(head)))
+
+
+def _side_columns(heads: Sequence[SideHead]) -> list[pl.Expr]:
+    columns = []
+    labels = [(h, *pair) for h in heads for pair in zip(h.labels, h.score_names, strict=True)]
+    for n, (head, label, name) in enumerate(labels):
+        if head.activation == "softmax":
+            has = _column(head.name).str.to_lowercase() == label.lower()
+        else:
+            has = _column(f"has_{label}").cast(pl.Float32) > 0
+        columns += (
+            has.alias(f"has_side_{n}"),
+            _column(name).cast(pl.Float32).alias(f"score_side_{n}"),
+        )
+    return columns
 
 
 def _column(name: str) -> pl.Expr:

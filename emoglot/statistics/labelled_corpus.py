@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from emoglot.errors import InputError
+from emoglot.pipeline.definition import SideHead
 from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Labelled, Post
 
 MAX_GROUPINGS = 5
@@ -29,7 +30,8 @@ class LabelledCorpus:
     """`frame` has a row a post, in order. Its columns:
 
     position, text_key (equal for equal texts), status, language, created_at,
-    has_N and score_N for the Nth label, and by_N for the Nth grouping.
+    has_N and score_N for the Nth label, has_side_N and score_side_N for the Nth label of the
+    side heads, and by_N for the Nth grouping.
     """
 
     frame: pl.DataFrame
@@ -39,6 +41,7 @@ class LabelledCorpus:
     rows: Callable[[Sequence[int]], list[Labelled]]  # whole rows, by position
     posts: Callable[[], Iterator[Post]]  # all of them, a few in memory at a time
     diagnostics: Callable[[Sequence[int]], Diagnostics] | None = None
+    side_heads: tuple[SideHead, ...] = ()
     scored: pl.DataFrame = field(init=False)
 
     def __post_init__(self) -> None:
@@ -58,6 +61,16 @@ class LabelledCorpus:
             label: n for n, label in enumerate(self.labels) if label.lower() not in NEUTRAL_LABELS
         }
         return felt | {NEUTRAL: len(self.labels)}
+
+    @property
+    def side_labels(self) -> dict[str, str]:
+        """The name of each label of the side heads, with its ending among the columns."""
+        names = [name for head in self.side_heads for name in head.score_names]
+        return {name: f"side_{n}" for n, name in enumerate(names)}
+
+    def values(self, kind: Literal["has", "score"], label: str) -> NDArray[np.float64]:
+        """Return the scored posts' decisions or scores for an emotion or a side label."""
+        return self.column(f"{kind}_{self.emotions.get(label, self.side_labels.get(label))}")
 
     def column(self, name: str) -> NDArray[np.float64]:
         return self.scored[name].cast(pl.Float64).to_numpy()

@@ -53,6 +53,12 @@ def groups(table: LabelledCorpus, key: pl.Expr, most: int | None = None) -> list
     ]
 
 
+def side_shares(table: LabelledCorpus) -> dict[str, Share]:
+    """Return the model's share of each label of the side heads."""
+    labels = table.side_labels if len(table.scored) else {}
+    return {n: wilson(int(table.values("has", n).sum()), len(table.scored)) for n in labels}
+
+
 def together(table: LabelledCorpus) -> dict[tuple[str, str], int]:
     """Count the posts that have both of each pair of emotions."""
     emotions = list(table.emotions.items())[:-1]
@@ -128,6 +134,6 @@ def _periods(checked: Checked, times: pl.Series, edges: list[datetime]) -> list[
     for start, stop in zip(cuts, [*cuts[1:], edges[-1]], strict=True):
         among = times.is_between(start, stop, closed="left").fill_null(False).to_numpy()
         if len(cuts) > 1:
-            shares = {emotion: checked.share(emotion, among) for emotion in checked.truth}
+            shares = {emotion: checked.share(emotion, among) for emotion in checked.table.emotions}
             periods.append(Period(start, stop, count(start, stop), shares))
     return periods

@@ -1,14 +1,18 @@
 """Reports on jobs, and the web page in a real browser."""
 
 import csv
+import json
 import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from emoglot import EmotionClassifier
 from tests.reports.test_report import numbers, tick
+from tests.reports.test_side_labels import HEADS
 from tests.service.support import sentences, write_posts
+from tests.tiny import tiny_pipeline
 
 MARKUP = '<img src=x onerror="document.title=1"><b>so happy</b>'
 ARABIC = "أنا سعيد جدا اليوم!"
@@ -132,3 +136,23 @@ def test_a_wrong_grouping_is_refused_before_any_post_is_labelled(service, tiny, 
     )
     assert "no column 'waev'" in message
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_side_heads_reach_the_export_the_api_and_the_report(service, tmp_path):
+    folder = tiny_pipeline(tmp_path / "sided", side_heads=HEADS)
+    texts = [*sentences(40, "sided"), ""]
+    posts, out = write_posts(tmp_path / "posts.csv", texts), tmp_path / "out.csv"
+    service.run("label", posts, "-o", out, "--pipeline", folder, "--report", tmp_path / "job.html")
+    service.run("report", out, "-o", tmp_path / "export.html")
+    service.run("pipeline", "add", "sided", folder)
+    job = service.client.wait(service.client.submit(posts, pipeline="sided").id)
+
+    expected = [(row.sentiment, row.has_hope) for row in EmotionClassifier(folder).predict(texts)]
+    assert [(r["sentiment"], r["has_hope"]) for r in service.client.results(job.id)] == expected
+    tables = [
+        re.search("Sentiment and hope.*?</table>", (tmp_path / name).read_text(), re.S)[0]
+        for name in ("job.html", "export.html")
+    ]
+    assert tables[0] == tables[1]
+    provenance = json.loads((tmp_path / "out.csv.provenance.json").read_text())
+    assert provenance["precisions"] == {"encoder": {"cpu int8": 40}}
