@@ -90,7 +90,7 @@ def test_the_weights_stay_under_30_mb():
 
 
 def test_its_measured_quality_is_on_record(classifier):
-    assert facts(classifier.pipeline)["quality"]["languages"].keys() >= {"en", "es", "sw"}
+    assert facts(classifier.pipeline)["quality"]["languages"].keys() >= {"en", "ar", "ru"}
 
 
 def test_these_texts_were_not_trained_on(classifier):

@@ -8,7 +8,8 @@ from emoglot.languages.codes import normalise_language
 from emoglot.languages.features import words
 from emoglot.languages.identifier import Identifier
 from emoglot.languages.relatives import WORDS_FILE
-from emoglot.translate.stage import Prepare, Prepared, Source
+from emoglot.pipeline.items import Prepared, Source
+from emoglot.translate.statuses import Prepare
 
 LOW_GERMAN = "Ik bün vundaag so trurig, mien Hund is doot bleven un ik heff em so leef hatt"
 RELATIVES = [
