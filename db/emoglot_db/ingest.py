@@ -52,17 +52,17 @@ class Appender:
         self._db = db
         self._corpus_id = corpus_id
         with db.begin():
-            self.size, self._summary = self._lock_corpus()
+            self.size, self._owner, self._summary = self._lock_corpus()
 
-    def _lock_corpus(self) -> tuple[int, Summary]:
+    def _lock_corpus(self) -> tuple[int, str, Summary]:
         row = run(
             self._db,
-            "SELECT size, summary FROM corpora WHERE id = :id AND NOT deleted FOR NO KEY UPDATE",
+            "SELECT * FROM corpora WHERE id = :id AND NOT deleted FOR NO KEY UPDATE",
             id=self._corpus_id,
         ).first()
         if row is None:
             raise NotFoundError(f"There is no corpus {self._corpus_id}.")
-        return row.size, msgspec.convert(row.summary, Summary)
+        return row.size, row.owner, msgspec.convert(row.summary, Summary)
 
     def discard_unfinished(self) -> None:
         if self._db.invalidated:
@@ -115,7 +115,7 @@ class Appender:
         with self._db.begin():
             lock(self._db, Lock.CONTENTS)
             self._lock_corpus()
-            ids = _text_ids(self._db, dict(zip(digests, batch, strict=True)))
+            ids = _text_ids(self._db, self._owner, dict(zip(digests, batch, strict=True)))
             copy(
                 self._db,
                 "posts",
@@ -168,10 +168,10 @@ def _batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
         yield batch
 
 
-def _text_ids(db: Connection, posts: dict[bytes, Post]) -> dict[bytes, int]:
+def _text_ids(db: Connection, owner: str, posts: dict[bytes, Post]) -> dict[bytes, int]:
     """Return each digest's text id, storing the new texts. The caller holds `Lock.CONTENTS`."""
-    sql = "SELECT digest, id FROM texts WHERE digest = ANY(%(digests)b)"
-    ids: dict[bytes, int] = dict(fetch(db, sql, digests=list(posts)))
+    sql = "SELECT digest, id FROM texts WHERE digest = ANY(%(digests)b) AND owner = %(owner)s"
+    ids: dict[bytes, int] = dict(fetch(db, sql, digests=list(posts), owner=owner))
     new = [digest for digest in posts if digest not in ids]
     if new:
         # Texts are numbered in the posts' order, so a shard's results are adjacent in each index.
@@ -179,6 +179,6 @@ def _text_ids(db: Connection, posts: dict[bytes, Post]) -> dict[bytes, int]:
             db, "SELECT setval('texts_id_seq', nextval('texts_id_seq') + :n - 1)", n=len(new)
         ).scalar_one()
         ids.update(zip(new, range(last - len(new) + 1, last + 1), strict=True))
-        rows = ((ids[digest], digest, posts[digest].text, posts[digest].language) for digest in new)
-        copy(db, "texts", "id int8, digest bytea, text text, language text", rows)
+        rows = ((ids[d], owner, d, posts[d].text, posts[d].language) for d in new)
+        copy(db, "texts", "id int8, owner text, digest bytea, text text, language text", rows)
     return ids

@@ -94,10 +94,12 @@ texts = sa.Table(
     "texts",
     metadata,
     _id(),
+    # Owners share no text, and so no result. A quick job would tell one what another has labelled.
+    _required("owner", sa.Text),
     _required("digest", sa.LargeBinary),
     _required("text", sa.Text),
     sa.Column("language", sa.Text),  # the platform's hint, which can change the result
-    sa.UniqueConstraint("digest"),
+    sa.UniqueConstraint("digest", "owner"),
 )
 
 posts = sa.Table(

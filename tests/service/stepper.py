@@ -7,7 +7,7 @@ from emoglot.pipeline.definition import STAGES
 from emoglot.resolve import resolve_pipeline
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results, tick
 from emoglot_db.engine import run
-from emoglot_db.tokens import OPERATOR
+from emoglot_db.tokens import OPERATOR, Caller
 from emoglot_workers import loading
 from emoglot_workers.work import work
 from tests.service.support import write_posts
@@ -41,8 +41,8 @@ class Stepper:
         with ingest.appending(self.engine, corpus_id) as corpus, Reader([path]) as reader:
             return corpus.append(reader, key)
 
-    def corpus(self, texts):
-        corpus_id = self.do(corpora.create, OPERATOR, "posts").id
+    def corpus(self, texts, owner=None):
+        corpus_id = self.do(corpora.create, Caller(owner) if owner else OPERATOR, "posts").id
         self.append(corpus_id, texts)
         return corpus_id
 

@@ -236,3 +236,11 @@ def test_a_job_says_which_part_is_missing(queue):
     waiting = queue.job(queue.submit(queue.corpus(["hello"]))).waiting
     assert "no embed worker is running" in waiting
     assert "no dispatcher is running" in waiting
+
+
+def test_stored_results_are_reused_only_within_one_owner(queue):
+    texts = sentences(5, 0)
+    for owner, computed in ("ada", 5), ("eve", 5), ("ada", 0):
+        queue.submit(queue.corpus(texts, owner))
+        queue.tick()
+        assert {queue.deliver() for _ in range(3)} == {f"5 posts, {computed} computed, 0 failed"}

@@ -146,3 +146,16 @@ def test_shipped_names_follow_upgrades_and_the_operators_stay(queue, ship, tiny,
     ship(tiny)
     emoglot("migrate")
     assert pointed_at() == [stored(tiny), stored(other_head), stored(tiny)]
+
+
+def test_owners_no_longer_share_a_text_or_its_results(queue):
+    mixed = """SELECT FROM posts p JOIN corpora c ON c.id = corpus_id
+        LEFT JOIN texts t ON t.id = text_id WHERE t.owner IS DISTINCT FROM c.owner"""
+    assert queue.sql(mixed) == []
+    # Ada and Eve both had the example posts, and only Ada had labelled them in job 2.
+    labelled = """SELECT DISTINCT owner FROM texts t JOIN scores ON text_id = t.id
+        WHERE stage_id = (SELECT classify_id FROM jobs WHERE id = 2)"""
+    assert queue.sql(labelled) == [("ada",)]
+    before = queue.count("texts")
+    queue.corpus(["Tengo mucho miedo"], "eve")
+    assert queue.count("texts") == before
