@@ -10,18 +10,19 @@ SPLIT_WAYS = 16
 MAX_DEATHS = 3
 
 
-def expire_leases(db: Connection, job_id: int) -> None:
-    """Take back the locked job's shards whose leases have run out."""
+def expire_leases(db: Connection, job_ids: list[int]) -> None:
+    """Take back the locked jobs' shards whose leases have run out."""
     # A lease from before Postgres restarted ended because of the outage, so no post is blamed.
     run(
         db,
         """UPDATE shards SET token = NULL, queued_at = NULL
-        WHERE job_id = :id AND token IS NOT NULL AND leased_at < pg_postmaster_start_time()""",
-        id=job_id,
+        WHERE job_id = ANY(:ids) AND token IS NOT NULL
+        AND leased_at < pg_postmaster_start_time()""",
+        ids=job_ids,
     )
-    sql = """SELECT * FROM shards WHERE job_id = :id AND token IS NOT NULL AND leased_until < now()
-        FOR UPDATE SKIP LOCKED"""
-    for shard in run(db, sql, id=job_id).all():
+    sql = """SELECT * FROM shards WHERE job_id = ANY(:ids) AND token IS NOT NULL
+        AND leased_until < now() FOR UPDATE SKIP LOCKED"""
+    for shard in run(db, sql, ids=job_ids).all():
         _narrow_down(db, shard)
 
 

@@ -200,6 +200,7 @@ jobs = sa.Table(
     sa.Column("shard_size", sa.Integer),
     _required("seconds_per_post", JSONB, default="'{}'"),
     sa.Column("attended_until", Time),
+    _now("admitted_at"),  # when its last shard was cut
     # How far it is.
     _required("state", sa.Text, default="'queued'"),
     sa.Column("error", sa.Text),

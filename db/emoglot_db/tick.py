@@ -1,5 +1,7 @@
 """The dispatcher's side of the queue protocol. A tick is safe to run twice, or twice at once."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,7 +9,7 @@ from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import corpora, deaths, heartbeats, jobs
-from emoglot_db.engine import APPLICATION, SqlRow, run
+from emoglot_db.engine import APPLICATION, SqlRow, fetch, run
 
 MAX_SHARD_POSTS = 4_000
 LOST_SECONDS = 5
@@ -57,49 +59,87 @@ def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message
     run(db, "SET LOCAL lock_timeout = '2s'")
     active = run(
         db,
-        f"""SELECT id, corpus_id, size, cursor, shard_size, seconds_per_post,
-            translate_to IS NOT NULL AS translates, {jobs.WANTED} AS wanted
-        FROM jobs WHERE {jobs.ACTIVE} ORDER BY id FOR NO KEY UPDATE""",
+        f"""SELECT j.id, corpus_id, j.size, cursor, shard_size, seconds_per_post, owner,
+            translate_to IS NOT NULL AS translates, {jobs.WANTED} AS wanted, admitted_at
+        FROM jobs j JOIN corpora c ON c.id = corpus_id
+        WHERE {jobs.ACTIVE} ORDER BY j.id FOR NO KEY UPDATE OF j""",
     ).all()
     if not active:
         return []
+    job_ids = [job.id for job in active]
+    deaths.expire_leases(db, job_ids)
     alive = heartbeats.alive(db)
     slots = max((alive[stage].slots for stage in STAGES if stage in alive), default=1)
-    admitting = [job for job in active if job.wanted and job.cursor < job.size]
+    by_owner = defaultdict(list)
     for job in active:
-        deaths.expire_leases(db, job.id)
-    for job in admitting:
-        # Jobs get equal shares of the window, so a small job need not wait for a huge one.
-        _admit(db, job, slots, window=-(-(2 * slots + 2) // len(admitting)))
-    job_ids = [job.id for job in active]
+        if job.wanted and job.cursor < job.size:
+            by_owner[job.owner].append(job)
+    # Owners get equal shares of the window, however many jobs each has.
+    share = math.ceil((2 * slots + 2) / max(1, len(by_owner)))
+    under_way = Counter(dict(fetch(db, "SELECT job_id, count(*) FROM shards GROUP BY 1")))
+    for waiting in by_owner.values():
+        busy = sum(under_way[job.id] for job in active if job.owner == waiting[0].owner)
+        _admit(db, waiting, under_way, slots, room=share - busy)
     for stage in STAGES:
         _mark_lost(db, job_ids, stage, queue_lengths[stage])
+    return _send(db, job_ids, share)
+
+
+def _admit(
+    db: Connection, waiting: list[SqlRow], under_way: Counter[int], slots: int, room: int
+) -> None:
+    """Cut up to `room` shards for one owner's jobs.
+
+    Each goes to the job with the fewest under way, so a small job need not wait for a huge one.
+    Among equals it goes to the one that has waited longest.
+    """
+    cursors = {job.id: job.cursor for job in waiting}
+
+    def has_more(job: SqlRow) -> bool:
+        awaits_timing = job.translates and not _is_timed(job) and under_way[job.id] >= slots
+        return cursors[job.id] < job.size and not awaits_timing
+
+    for _ in range(room):
+        if not (candidates := list(filter(has_more, waiting))):
+            return
+        job = min(candidates, key=lambda job: (under_way[job.id], job.admitted_at))
+        start = cursors[job.id]
+        size = job.shard_size or _timed_size(job, job.size - start, slots)
+        max_chars = _SHARD_RULES[job.translates].max_chars
+        stop = corpora.span(db, job.corpus_id, start, min(job.size, start + size), max_chars)
+        run(
+            db,
+            """WITH cut AS (INSERT INTO shards (job_id, start, stop) VALUES (:id, :start, :stop))
+            UPDATE jobs SET cursor = :stop, admitted_at = now() WHERE id = :id""",
+            id=job.id,
+            start=start,
+            stop=stop,
+        )
+        cursors[job.id] = stop
+        under_way[job.id] += 1
+
+
+def _send(db: Connection, job_ids: list[int], share: int) -> list[Message]:
+    """Mark shards as sent, so that no owner has more than `share` queued or leased.
+
+    A split shard or a retry of many failed posts can leave an owner with far more than that.
+    """
     rows = run(
         db,
         """UPDATE shards SET queued_at = now()
-        WHERE job_id = ANY(:ids) AND token IS NULL AND queued_at IS NULL
-        RETURNING job_id, id, stage""",
+        WHERE token IS NULL AND queued_at IS NULL AND id = ANY(ARRAY(
+            SELECT id FROM (
+                SELECT s.id, row_number() OVER (
+                    PARTITION BY owner ORDER BY token IS NULL AND queued_at IS NULL, deaths, s.id
+                ) AS place
+                FROM shards s JOIN jobs j ON j.id = job_id JOIN corpora c ON c.id = corpus_id
+                WHERE job_id = ANY(:ids)
+            ) ranked WHERE place <= :share
+        )) RETURNING job_id, id, stage""",
         ids=job_ids,
+        share=share,
     )
     return sorted((Message(*row) for row in rows), key=lambda message: message.shard_id)
-
-
-def _admit(db: Connection, job: SqlRow, slots: int, window: int) -> None:
-    under_way = run(db, "SELECT count(*) FROM shards WHERE job_id = :id", id=job.id).scalar_one()
-    if job.translates and not _is_timed(job):
-        window = min(window, slots)
-    cursor = job.cursor
-    for _ in range(window - under_way):
-        if cursor == job.size:
-            break
-        size = job.shard_size or _timed_size(job, job.size - cursor, slots)
-        stop = min(job.size, cursor + size)
-        stop = corpora.span(db, job.corpus_id, cursor, stop, _SHARD_RULES[job.translates].max_chars)
-        sql = "INSERT INTO shards (job_id, start, stop) VALUES (:id, :start, :stop)"
-        run(db, sql, id=job.id, start=cursor, stop=stop)
-        cursor = stop
-    if cursor != job.cursor:
-        run(db, "UPDATE jobs SET cursor = :cursor WHERE id = :id", id=job.id, cursor=cursor)
 
 
 def _is_timed(job: SqlRow) -> bool:

@@ -244,3 +244,29 @@ def test_stored_results_are_reused_only_within_one_owner(queue):
         queue.submit(queue.corpus(texts, owner))
         queue.tick()
         assert {queue.deliver() for _ in range(3)} == {f"5 posts, {computed} computed, 0 failed"}
+
+
+def test_one_owners_many_jobs_do_not_delay_anothers(queue):
+    corpus_id = queue.corpus(sentences(200, 0), "eve")
+    many = [queue.submit(corpus_id, shard_size=10) for _ in range(30)]
+    queue.tick()
+    queue.finish(queue.submit(queue.corpus(sentences(10, 1), "ada")))
+    assert sum(queue.job(job_id).finished for job_id in many) <= 50
+
+
+def test_an_owners_jobs_take_turns(queue):
+    corpus_id = queue.corpus(sentences(200, 0))
+    many = [queue.submit(corpus_id, shard_size=10) for _ in range(10)]
+    queue.finish(queue.submit(queue.corpus(sentences(10, 1))))
+    assert {queue.job(job_id).finished for job_id in many} == {10}
+
+
+def test_retrying_many_failed_posts_does_not_flood_the_queue(queue):
+    first = queue.submit(queue.corpus(sentences(50, 0)))
+    queue.finish(first)
+    queue.sql("INSERT INTO failures SELECT 1, position, text_id, 'It broke.' FROM posts")
+    queue.sql("""UPDATE jobs SET statuses = '{"failed": 50}'""")
+    second = queue.do(jobs.retry, OPERATOR, first)
+    queue.tick()
+    assert len(queue.queue) == 4
+    assert [row.status for row in queue.finish(second)] == ["ok"] * 50
