@@ -1,6 +1,6 @@
 """A post, and a post with its labels: the records that every layer shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal, get_args
 
@@ -10,6 +10,7 @@ Status = Literal["ok", "empty", "too_long", "unsupported_language", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 MAX_POST_CHARS = 200_000
+BATCH_CHARS = 8_000_000  # of the posts that are read or written together
 
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 HOPE = "hope"
@@ -31,6 +32,11 @@ class Post(msgspec.Struct, array_like=True, gc=False):
     extra: dict[str, Any] = {}  # the input's other columns, as JSON values
     error: str | None = None  # why the record could not be read; it becomes a `failed` row
 
+    def chars(self) -> int:
+        """The length of all its columns together, which budgets for memory go by."""
+        extra = len(msgspec.json.encode(self.extra)) if self.extra else 0
+        return extra + sum(map(len, filter(None, (self.id, self.text, self.author, self.source))))
+
 
 class Labelled(msgspec.Struct, gc=False):
     """One row of results. When `ok`, it has `scores` and `levels` as `Scored` has them."""
@@ -45,3 +51,19 @@ class Labelled(msgspec.Struct, gc=False):
     levels: Sequence[int] | None = None
     encoder_precision: str | None = None
     translator_precision: str | None = None
+
+
+def in_batches[Item](
+    items: Iterable[Item], max_items: int, chars: Callable[[Item], int]
+) -> Iterator[list[Item]]:
+    """Yield batches that end at `max_items`, or sooner if they reach `BATCH_CHARS`."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += chars(item)
+        if len(batch) >= max_items or total >= BATCH_CHARS:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,5 +1,7 @@
 """Creating, finding and deleting corpora."""
 
+from typing import Literal
+
 import msgspec
 from sqlalchemy import Connection
 
@@ -61,7 +63,7 @@ def list_newest(db: Connection, caller: Caller, before: int | None, limit: int) 
 def first_posts(db: Connection, caller: Caller, corpus_id: int, limit: int) -> list[StoredPost]:
     rows = run(
         db,
-        """SELECT p.id, left(text, :chars), created_at, author
+        """SELECT left(p.id, :chars), left(text, :chars), created_at, left(author, :chars)
         FROM posts p JOIN texts x ON x.id = text_id
         WHERE corpus_id = :id AND position < :stop ORDER BY position""",
         id=corpus_id,
@@ -79,12 +81,19 @@ def delete(db: Connection, caller: Caller, corpus_id: int) -> None:
     run(db, "DELETE FROM jobs WHERE corpus_id = :id", id=corpus_id)
 
 
-def span(db: Connection, corpus_id: int, start: int, stop: int, max_chars: int) -> int:
+def span(
+    db: Connection,
+    corpus_id: int,
+    start: int,
+    stop: int,
+    max_chars: int,
+    column: Literal["chars", "all_chars"] = "chars",
+) -> int:
     """Return where the posts from `start` reach `max_chars`. At least one post is taken."""
     fitting: int = run(
         db,
-        """SELECT count(*) FROM (
-            SELECT sum(chars) OVER (ORDER BY position) AS total FROM posts
+        f"""SELECT count(*) FROM (
+            SELECT sum({column}) OVER (ORDER BY position) AS total FROM posts
             WHERE corpus_id = :corpus AND position >= :start AND position < :stop
         ) running WHERE total <= :max_chars""",
         corpus=corpus_id,

@@ -5,7 +5,7 @@ it, and one last transaction raises `size`. A single long transaction would bloc
 upload that has a text in common with this one.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
@@ -15,13 +15,12 @@ from sqlalchemy import Connection, Engine
 
 from emoglot.corpus import Reader, Summary
 from emoglot.errors import ConflictError, NotFoundError
-from emoglot.posts import Post
+from emoglot.posts import Post, in_batches
 from emoglot.records import Upload
 from emoglot_db import reclaim
 from emoglot_db.engine import DatabaseError, Lock, copy, fetch, lock, run
 
 BATCH_POSTS = 5_000
-BATCH_CHARS = 8_000_000
 
 
 @contextmanager
@@ -82,7 +81,7 @@ class Appender:
         position = self.size
         with ThreadPoolExecutor(1) as writer:  # Postgres writes a batch while we read the next
             writing: Future[None] | None = None
-            for batch in _batches(reader):
+            for batch in in_batches(reader, BATCH_POSTS, Post.chars):
                 if writing:
                     writing.result()
                 writing = writer.submit(self._write, position, batch)
@@ -121,11 +120,11 @@ class Appender:
                 "posts",
                 # Binary COPY sends json as plain bytes, so `extra` can be written as bytea.
                 """corpus_id int8, position int8, text_id int8, created_at timestamptz, chars int4,
-                id text, author text, source text, extra bytea, error text""",
+                all_chars int8, id text, author text, source text, extra bytea, error text""",
                 (
                     (
                         *(self._corpus_id, position, ids[digest], post.created_at, len(post.text)),
-                        *(post.id, post.author, post.source),
+                        *(post.chars(), post.id, post.author, post.source),
                         *(encode(post.extra) if post.extra else None, post.error),
                     )
                     for position, (post, digest) in enumerate(
@@ -153,19 +152,6 @@ class Appender:
                     digest=digest,
                     receipt=msgspec.json.encode(receipt).decode(),
                 )
-
-
-def _batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
-    batch: list[Post] = []
-    chars = 0
-    for post in posts:
-        batch.append(post)
-        chars += len(post.text)
-        if len(batch) >= BATCH_POSTS or chars >= BATCH_CHARS:
-            yield batch
-            batch, chars = [], 0
-    if batch:
-        yield batch
 
 
 def _text_ids(db: Connection, owner: str, posts: dict[bytes, Post]) -> dict[bytes, int]:

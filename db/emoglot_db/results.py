@@ -12,7 +12,7 @@ from emoglot.corpus import Summary
 from emoglot.errors import ConflictError
 from emoglot.exports import Layout
 from emoglot.pipeline.definition import Definition
-from emoglot.posts import Labelled, Post
+from emoglot.posts import BATCH_CHARS, Labelled, Post
 from emoglot.records import State
 from emoglot_db import corpora, jobs
 from emoglot_db.engine import fetch, run
@@ -20,7 +20,7 @@ from emoglot_db.outputs import FAILURE, SLICE, STATUS, TEXT, TRANSLATION, output
 from emoglot_db.tokens import Caller
 
 PAGE_POSTS = 2_000
-PAGE_CHARS = 8_000_000
+PAGE_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,9 @@ def snapshot(db: Connection, caller: Caller, job_id: int) -> Results:
 
 def page(db: Connection, results: Results, start: int, stop: int) -> list[Labelled]:
     """Return finished rows from `start` on: at least one, and fewer than asked if they are long."""
-    stop = corpora.span(db, results.keys["corpus_id"], start, stop, PAGE_CHARS)
+    # A row gets a cell for each of the corpus's columns, also those that its post lacks.
+    stop = min(stop, start + 1 + PAGE_CELLS // (1 + len(results.layout.summary.extras)))
+    stop = corpora.span(db, results.keys["corpus_id"], start, stop, BATCH_CHARS, "all_chars")
     return _read(db, results, SLICE, stop - start, start=start, stop=stop)
 
 

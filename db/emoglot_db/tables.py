@@ -109,7 +109,8 @@ posts = sa.Table(
     _key("position", sa.BigInteger),
     _required("text_id", sa.BigInteger),
     sa.Column("created_at", Time),
-    _required("chars", sa.Integer),
+    _required("chars", sa.Integer),  # of the text, which the work on a post goes by
+    _required("all_chars", sa.BigInteger),  # of every column, which its memory goes by
     _required("id", sa.Text),
     sa.Column("author", sa.Text),
     sa.Column("source", sa.Text),

@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import subprocess
@@ -9,9 +10,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from emoglot import Client
+from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, InputError, NotFoundError, ServiceError
 from emoglot_api.app import create_app
-from emoglot_db import jobs, tokens
+from emoglot_db import ingest, jobs, tokens
 from tests.service.support import assert_same, read_lines, sentences, until, write_posts
 
 CSV = b"id,text\n1,hello there\n2,so very happy\n"
@@ -295,3 +297,18 @@ def test_schemathesis_finds_no_server_error(service, tmp_path):
         check=False,
     )
     assert fuzzing.returncode == 0, fuzzing.stdout
+
+
+@pytest.mark.parametrize("column", ["id", "author", "html"])
+def test_budgets_count_every_column(api, queue, tmp_path, column):
+    http, posts = api(), 100
+    with (tmp_path / "wide.jsonl").open("w") as file:
+        for n in range(posts):
+            print(json.dumps({"text": f"so happy {n}", column: f"{n}{'x' * 200_000}"}), file=file)
+    corpus_id = http.post("/v1/corpora", json={"name": "wide"}).json()["id"]
+    read = []
+    with ingest.appending(queue.engine, corpus_id) as corpus, Reader([file.name]) as reader:
+        corpus.append(reader, progress=read.append)
+    assert read == [40, 80, 100]
+    queue.finish(job_id := queue.submit(corpus_id))
+    assert http.get(f"/v1/jobs/{job_id}/results").json()["next"] == 39

@@ -159,3 +159,8 @@ def test_owners_no_longer_share_a_text_or_its_results(queue):
     before = queue.count("texts")
     queue.corpus(["Tengo mucho miedo"], "eve")
     assert queue.count("texts") == before
+
+
+def test_a_stored_posts_size_counts_every_column(queue):
+    sizes = queue.sql("SELECT all_chars FROM posts WHERE corpus_id = 2 ORDER BY position")
+    assert sizes == [(row.post.chars(),) for row in queue.rows(3)]

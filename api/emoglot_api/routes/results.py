@@ -1,7 +1,6 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from textwrap import shorten
 from typing import Annotated, Any, Literal
 
@@ -15,7 +14,7 @@ from emoglot.errors import ConflictError
 from emoglot.exports import write_export
 from emoglot.exports.layout import Rows
 from emoglot.exports.provenance import full_provenance
-from emoglot.posts import Labelled
+from emoglot.posts import Labelled, in_batches
 from emoglot.records import ACTIVE_STATES, Diff, State
 from emoglot.scratch import scratch_folder
 from emoglot.statistics.diff import compare
@@ -74,7 +73,7 @@ def _lines(
     def chunks() -> Iterator[bytes]:
         encoder, rows = msgspec.json.Encoder(), results.stream(engine, found)
         yield encoder.encode_lines(heading)
-        while batch := list(islice(rows, 1000)):
+        for batch in in_batches(rows, 1000, lambda row: row.post.chars()):
             yield encoder.encode_lines(convert(batch))
 
     headers = _headers(found) | {"Emoglot-Lines": str(len(heading) + found.finished)}

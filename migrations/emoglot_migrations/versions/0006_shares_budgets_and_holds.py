@@ -8,3 +8,10 @@ down_revision = "0005"
 
 def upgrade() -> None:
     op.execute("ALTER TABLE jobs ADD admitted_at timestamptz NOT NULL DEFAULT now()")
+    op.execute("ALTER TABLE posts ADD all_chars bigint")
+    # Setting the type rewrites the table once. An UPDATE would leave a dead copy of every row.
+    op.execute(
+        """ALTER TABLE posts ALTER all_chars TYPE bigint
+            USING chars + length(concat(id, author, source, extra)),
+        ALTER all_chars SET NOT NULL"""
+    )
