@@ -16,6 +16,7 @@ from emoglot.records import Job, Upload
 from emoglot_cli import display
 from emoglot_cli.stack.connection import Stack
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
+from emoglot_db.engine import outlast
 from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
 lazy from emoglot.reports.files import save_report
@@ -33,8 +34,12 @@ def store_posts(stack: Stack, reader: Reader) -> Upload:
     digest = reader.digest()
     name = f"emoglot label {digest[:12]}"
     corpus = stack.transact(lambda db: corpora.create(db, OPERATOR, name, digest))
-    with display.progress() as show, ingest.appending(stack.engine, corpus.id) as appender:
-        upload = appender.append(reader, digest, lambda count: show(f"Read {count:,} posts"))
+
+    def append() -> Upload:
+        with display.progress() as show, ingest.appending(stack.engine, corpus.id) as appender:
+            return appender.append(reader, digest, lambda count: show(f"Read {count:,} posts"))
+
+    upload = outlast(stack.engine, append)
     for note in upload.notes:
         display.say(note)
     return upload

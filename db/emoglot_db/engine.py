@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,10 +10,11 @@ from typing import Any, NamedTuple
 import psycopg
 import sqlalchemy as sa
 
-from emoglot.errors import ServiceError
+from emoglot.errors import NotFoundError, ServiceError
 
 # The name of our sessions in Postgres. The tick ends those that stall inside a transaction.
 APPLICATION = "emoglot"
+_CONNECT_SECONDS = 10
 DatabaseError = (sa.exc.DBAPIError, psycopg.Error)
 SqlRow = sa.Row[*tuple[Any, ...]]
 
@@ -27,7 +29,7 @@ class Lock(IntEnum):
 
 
 class Patience(NamedTuple):
-    """How long `transact` waits for Postgres to come back, and what it calls meanwhile."""
+    """How long to wait for Postgres to come back, and what it calls meanwhile."""
 
     seconds: float = 0
     on_outage: Callable[[Exception], object] | None = None
@@ -51,7 +53,7 @@ def make_engine(url: str, pool_size: int = 5, patience: Patience | None = None) 
         connect_args={
             "application_name": APPLICATION,
             "client_encoding": "utf8",
-            "connect_timeout": 10,
+            "connect_timeout": _CONNECT_SECONDS,
             "keepalives_idle": 20,
         },
     )
@@ -67,18 +69,43 @@ def make_engine(url: str, pool_size: int = 5, patience: Patience | None = None) 
 
 
 def transact[T](engine: sa.Engine, action: Callable[[sa.Connection], T]) -> T:
-    """Run one transaction, and run it again after an outage while the engine's patience lasts.
+    """Run one transaction, and again after an outage. The action must be safe to repeat."""
 
-    The action must be safe to repeat, since a lost connection can hide a successful commit.
+    def once() -> T:
+        with engine.begin() as db:
+            return action(db)
+
+    return outlast(engine, once)
+
+
+def transact_deletion(engine: sa.Engine, action: Callable[[sa.Connection], None]) -> None:
+    """Run a deletion. If it has to be repeated and then finds nothing, the first commit worked."""
+    found = False
+
+    def delete(db: sa.Connection) -> None:
+        nonlocal found
+        with suppress(NotFoundError) if found else nullcontext():
+            action(db)
+        found = True
+
+    transact(engine, delete)
+
+
+def outlast[T](engine: sa.Engine, work: Callable[[], T]) -> T:
+    """Run work that uses the engine, and again after an outage while the engine's patience lasts.
+
+    The work must be safe to repeat, since a lost connection can hide a successful commit.
     """
     patience: Patience = engine.get_execution_options()["patience"]
     deadline, pause_seconds = None, 0.05
     while True:
+        started_at = time.monotonic()
         try:
-            with engine.begin() as db:
-                return action(db)
+            return work()
         except DatabaseError as error:
-            deadline = deadline or time.monotonic() + patience.seconds
+            # Work that ran for a while before it failed has met a new outage.
+            if deadline is None or time.monotonic() - started_at > 2 * _CONNECT_SECONDS:
+                deadline = time.monotonic() + patience.seconds
             if not is_outage(error) or time.monotonic() >= deadline:
                 raise
             if patience.on_outage:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from emoglot.errors import ConflictError, InputError, ModelError, NotFoundError
 from emoglot.facts import facts
 from emoglot.pipeline.definition import Definition, Pipeline
 from emoglot.records import NamedPipeline
-from emoglot_db.engine import Lock, copy, fetch, lock, run
+from emoglot_db.engine import Lock, copy, fetch, lock, run, transact
 lazy from emoglot.pipeline.presets import PRESETS, SHIPPED
 
 PART_BYTES = 4 << 20
@@ -55,9 +56,12 @@ def _parts(path: Path, sha256: str) -> Iterator[tuple[str, int, bytes]]:
 def read_file(engine: Engine, sha256: str) -> Iterator[bytes]:
     """Yield a file's parts, each from a short transaction of its own."""
     sql = "SELECT data FROM pipeline_files WHERE sha256 = %(sha256)s AND part = %(part)s"
+
+    def read(db: Connection, part: int) -> list[tuple[bytes]]:
+        return fetch(db, sql, sha256=sha256, part=part)
+
     for part in count():
-        with engine.begin() as db:
-            rows = fetch(db, sql, sha256=sha256, part=part)
+        rows = transact(engine, partial(read, part=part))
         if not rows:
             return
         yield rows[0][0]

@@ -6,10 +6,12 @@ Uploads and new jobs take the same lock, so neither starts to use a row while it
 import time
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import Connection, Engine
 
-from emoglot_db.engine import Lock, lock, run
+from emoglot_db import compaction
+from emoglot_db.engine import Lock, lock, run, transact
 from emoglot_db.tokens import OPERATOR
 
 BATCH_ROWS = 5_000
@@ -49,23 +51,24 @@ def remove_posts(db: Connection, corpus_id: int) -> bool:
 def purge(engine: Engine, seconds: float = float("inf")) -> None:
     """Remove the posts of deleted corpora and of broken uploads. Stop after about `seconds`."""
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with engine.begin() as db:
-            # A corpus whose lock is held has a live upload, which cleans up after itself.
-            corpus_id = run(
-                db,
-                """WITH to_purge AS MATERIALIZED (
-                    SELECT id FROM corpora c WHERE deleted
-                    OR (SELECT max(position) FROM posts WHERE corpus_id = c.id) >= size
-                    ORDER BY id DESC
-                ) SELECT id FROM to_purge
-                WHERE pg_try_advisory_xact_lock(:kind, CAST(id AS int)) LIMIT 1""",
-                kind=int(Lock.CORPUS),
-            ).scalar()
-            if corpus_id is None:
-                return
-            if not remove_posts(db, corpus_id):
-                run(db, "DELETE FROM corpora WHERE id = :id AND deleted", id=corpus_id)
+    while time.monotonic() < deadline and transact(engine, _purge_batch):
+        pass
+
+
+def _purge_batch(db: Connection) -> bool:
+    # A corpus whose lock is held has a live upload, which cleans up after itself.
+    corpus_id = run(
+        db,
+        """WITH to_purge AS MATERIALIZED (
+            SELECT id FROM corpora c WHERE deleted
+            OR (SELECT max(position) FROM posts WHERE corpus_id = c.id) >= size ORDER BY id DESC
+        ) SELECT id FROM to_purge
+        WHERE pg_try_advisory_xact_lock(:kind, CAST(id AS int)) LIMIT 1""",
+        kind=int(Lock.CORPUS),
+    ).scalar()
+    if corpus_id is not None and not remove_posts(db, corpus_id):
+        run(db, "DELETE FROM corpora WHERE id = :id AND deleted", id=corpus_id)
+    return corpus_id is not None
 
 
 def forget_jobs(db: Connection, age: timedelta) -> int:
@@ -98,29 +101,32 @@ def collect(engine: Engine) -> Counter[str]:
     """Remove the results and pipelines that no job uses, and count the rows by table."""
     purge(engine)
     removed: Counter[str] = Counter()
-    for table, stage_column in _OUTPUTS.items():
-        start = 0
-        while True:
-            with engine.begin() as db:
-                sql = f"SELECT min(text_id) FROM {table} WHERE text_id >= :start"
-                if (start := run(db, sql, start=start).scalar_one()) is None:
-                    break
-                lock(db, Lock.CONTENTS)
-                removed[table] += run(
-                    db,
-                    f"""DELETE FROM {table} r WHERE text_id >= :start AND text_id < :stop AND (
-                        SELECT 1 FROM posts p JOIN jobs j USING (corpus_id)
-                        WHERE p.text_id = r.text_id AND j.{stage_column} = r.stage_id LIMIT 1
-                    ) IS NULL""",
-                    start=start,
-                    stop=start + BATCH_ROWS,
-                ).rowcount
-            start += BATCH_ROWS
-    with engine.begin() as db:
-        removed["pipelines"] = _remove_pipelines(db)
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
-        run(db, f"VACUUM (ANALYZE) posts, texts, pipeline_files, {', '.join(_OUTPUTS)}")
+    for table in _OUTPUTS:
+        start: int | None = 0
+        while start is not None:
+            count, start = transact(engine, partial(_remove_outputs, table=table, start=start))
+            removed[table] += count
+    removed["pipelines"] = transact(engine, _remove_pipelines)
+    for table in "posts", "texts", "pipeline_files", *_OUTPUTS:
+        compaction.compact(engine, table)
     return removed
+
+
+def _remove_outputs(db: Connection, table: str, start: int) -> tuple[int, int | None]:
+    """Remove one batch of unused outputs. Return their number, and the next text id, if any."""
+    lock(db, Lock.CONTENTS)
+    stop = start + BATCH_ROWS
+    count = run(
+        db,
+        f"""DELETE FROM {table} r WHERE text_id >= :start AND text_id < :stop AND (
+            SELECT 1 FROM posts p JOIN jobs j USING (corpus_id)
+            WHERE p.text_id = r.text_id AND j.{_OUTPUTS[table]} = r.stage_id LIMIT 1
+        ) IS NULL""",
+        start=start,
+        stop=stop,
+    ).rowcount
+    sql = f"SELECT min(text_id) FROM {table} WHERE text_id >= :stop"
+    return count, run(db, sql, stop=stop).scalar_one()
 
 
 def _remove_pipelines(db: Connection) -> int:

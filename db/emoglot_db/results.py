@@ -15,7 +15,7 @@ from emoglot.pipeline.definition import Definition
 from emoglot.posts import BATCH_CHARS, Labelled, Post
 from emoglot.records import State
 from emoglot_db import corpora, jobs
-from emoglot_db.engine import fetch, run
+from emoglot_db.engine import fetch, run, transact
 from emoglot_db.outputs import FAILURE, SLICE, STATUS, TEXT, TRANSLATION, output_of
 from emoglot_db.tokens import Caller
 
@@ -121,8 +121,7 @@ def stream(engine: Engine, results: Results) -> Iterator[Labelled]:
     def read(start: int, stop: int) -> list[Labelled]:
         if start == stop:
             return []
-        with engine.begin() as db:
-            return page(db, results, start, min(stop, start + PAGE_POSTS))
+        return transact(engine, lambda db: page(db, results, start, min(stop, start + PAGE_POSTS)))
 
     with ThreadPoolExecutor(1) as reader:  # Postgres reads a page while the caller writes one
         for start, stop in results.spans:

@@ -60,7 +60,7 @@ class Transport:
     ) -> httpx.Response:
         """Send a request, and retry it during an outage. All the client's requests allow that."""
         query = {name: value for name, value in (params or {}).items() if value is not None}
-        deadline = None
+        deadline, unanswered = None, False
         while True:
             try:
                 with ExitStack() as opened:
@@ -73,12 +73,16 @@ class Transport:
                     )
                     response = self._http.send(request, stream=stream)
                 self._reached = True
-                if response.is_success:
+                # A deletion whose answer was lost finds nothing the second time.
+                deleted = unanswered and method == "DELETE" and response.status_code == 404
+                if response.is_success or deleted:
                     return response
                 problem = _detail(response)
                 if response.status_code not in (429, 502, 503):
                     raise _ERRORS.get(response.status_code, ServiceError)(problem)
+                unanswered |= response.status_code == 502
             except httpx.TransportError as error:
+                unanswered |= not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
                 problem = f"The service at {self._url} cannot be reached: {error}"
             deadline = deadline or time.monotonic() + OUTAGE_SECONDS
             if not self._reached or time.monotonic() > deadline:

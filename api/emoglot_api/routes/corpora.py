@@ -1,8 +1,11 @@
+from contextlib import suppress
+
 from fastapi import APIRouter
 
 from emoglot.records import Corpus, StoredPost
 from emoglot_api.access import Before, Body, Database, Id, IdempotencyKey, Limit, Name, Who
 from emoglot_db import corpora, reclaim
+from emoglot_db.engine import DatabaseError, transact_deletion
 
 router = APIRouter(prefix="/corpora", tags=["corpora"])
 
@@ -45,6 +48,6 @@ def delete_corpus(corpus_id: Id, who: Who, engine: Database) -> None:
 
     What takes longer than ten seconds is finished in the background.
     """
-    with engine.begin() as db:
-        corpora.delete(db, who, corpus_id)
-    reclaim.purge(engine, seconds=10)
+    transact_deletion(engine, lambda db: corpora.delete(db, who, corpus_id))
+    with suppress(*DatabaseError):  # the corpus is deleted, and housekeeping removes the rest
+        reclaim.purge(engine, seconds=10)

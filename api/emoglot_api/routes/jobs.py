@@ -17,6 +17,7 @@ from emoglot_api.access import (
     Who,
 )
 from emoglot_db import corpora, jobs, pipelines, progress
+from emoglot_db.engine import transact_deletion
 
 router = APIRouter(tags=["jobs"])
 
@@ -81,5 +82,4 @@ def retry_job(job_id: Id, who: Who, engine: Database) -> Job:
 
 @router.delete("/jobs/{job_id}", status_code=204)
 def delete_job(job_id: Id, who: Who, engine: Database) -> None:
-    with engine.begin() as db:
-        jobs.delete(db, who, job_id)
+    transact_deletion(engine, lambda db: jobs.delete(db, who, job_id))

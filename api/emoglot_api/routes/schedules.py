@@ -6,6 +6,7 @@ from pydantic import Field
 from emoglot.records import NIGHTLY, Run, Schedule
 from emoglot_api.access import Body, Database, Id, IdField, Name, Who
 from emoglot_db import schedules
+from emoglot_db.engine import transact_deletion
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
 
@@ -31,8 +32,7 @@ def list_schedules(who: Who, engine: Database) -> list[Schedule]:
 
 @router.delete("/{schedule_id}", status_code=204)
 def remove_schedule(schedule_id: Id, who: Who, engine: Database) -> None:
-    with engine.begin() as db:
-        schedules.remove(db, who, schedule_id)
+    transact_deletion(engine, lambda db: schedules.remove(db, who, schedule_id))
 
 
 @router.post("/{schedule_id}/run")

@@ -14,12 +14,18 @@ lazy from emoglot.pipeline.presets import SHIPPED
 lazy from emoglot.resolve import resolve_pipeline
 lazy from emoglot_cli.stack.connection import using
 lazy from emoglot_db import pipelines, tokens
+lazy from emoglot_db.engine import transact_deletion
 lazy from emoglot_db.reclaim import collect, forget_jobs
 
 
 def _transact[T](action: Callable[[Connection], T]) -> T:
     with using() as stack:
         return stack.transact(action)
+
+
+def _delete(action: Callable[[Connection], None]) -> None:
+    with using() as stack:
+        transact_deletion(stack.engine, action)
 
 
 @click.command()
@@ -78,7 +84,7 @@ def revoke_token(token_id: int) -> None:
     Example:
       emoglot token revoke 2
     """
-    _transact(lambda db: tokens.revoke(db, token_id))
+    _delete(lambda db: tokens.revoke(db, token_id))
     display.say(f"Revoked token {token_id}.")
 
 
@@ -135,7 +141,7 @@ def remove_pipeline(name: str) -> None:
     Example:
       emoglot pipeline remove lab
     """
-    _transact(lambda db: pipelines.remove_name(db, name))
+    _delete(lambda db: pipelines.remove_name(db, name))
 
 
 @click.command()

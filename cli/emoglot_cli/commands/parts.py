@@ -12,7 +12,7 @@ from emoglot.pipeline.definition import STAGES, StageName
 lazy from emoglot_api.app import create_app
 lazy from emoglot_cli.stack.connection import using
 lazy from emoglot_db import heartbeats
-lazy from emoglot_db.engine import make_engine
+lazy from emoglot_db.engine import Patience, make_engine
 lazy from emoglot_workers.dispatcher import dispatch
 lazy from emoglot_workers.launch import run_beat, run_flower, run_pool
 
@@ -81,7 +81,8 @@ def api(host: str, port: int) -> None:
     """
     url = settings.required("EMOGLOT_DATABASE_URL")
 
-    app = create_app(make_engine(url, pool_size=16))
+    # Only downloads, reports and deletions wait. Other requests get a 503, and are sent again.
+    app = create_app(make_engine(url, pool_size=16, patience=Patience(seconds=90)))
     gc.freeze()  # or requests would pause while the collector scans every imported object
     uvicorn.run(app, host=host, port=port, access_log=False, timeout_graceful_shutdown=5)
 
