@@ -1,7 +1,8 @@
 """The steps of `emoglot label`. Each resumes from what an interrupted run has stored."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -17,6 +18,7 @@ from emoglot_cli import display
 from emoglot_cli.stack.connection import Stack
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
 from emoglot_db.engine import outlast
+from emoglot_db.holds import holding
 from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
 lazy from emoglot.reports.files import save_report
@@ -29,8 +31,12 @@ START_SECONDS = 20
 STUCK_SECONDS = 120
 
 
-def store_posts(stack: Stack, reader: Reader) -> Upload:
-    """Store the posts unless they are stored. A corpus is keyed by its files' contents."""
+@contextmanager
+def stored_posts(stack: Stack, reader: Reader) -> Iterator[Upload]:
+    """Store the posts unless they are stored, and keep them from `reclaim` until the block ends.
+
+    A corpus is keyed by its files' contents.
+    """
     digest = reader.digest()
     name = f"emoglot label {digest[:12]}"
     corpus = stack.transact(lambda db: corpora.create(db, OPERATOR, name, digest))
@@ -39,10 +45,11 @@ def store_posts(stack: Stack, reader: Reader) -> Upload:
         with display.progress() as show, ingest.appending(stack.engine, corpus.id) as appender:
             return appender.append(reader, digest, lambda count: show(f"Read {count:,} posts"))
 
-    upload = outlast(stack.engine, append)
-    for note in upload.notes:
-        display.say(note)
-    return upload
+    with holding(stack.engine, corpus.id):
+        upload = outlast(stack.engine, append)
+        for note in upload.notes:
+            display.say(note)
+        yield upload
 
 
 def check_groupings(stack: Stack, corpus_id: int, by: Sequence[str]) -> None:

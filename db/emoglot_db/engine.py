@@ -1,5 +1,6 @@
 """Connecting to Postgres, and running transactions and statements."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
@@ -12,6 +13,8 @@ import sqlalchemy as sa
 
 from emoglot.errors import NotFoundError, ServiceError
 
+log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # workers show it, and commands stay quiet
 # The name of our sessions in Postgres. The tick ends those that stall inside a transaction.
 APPLICATION = "emoglot"
 _CONNECT_SECONDS = 10
@@ -89,6 +92,17 @@ def transact_deletion(engine: sa.Engine, action: Callable[[sa.Connection], None]
         found = True
 
     transact(engine, delete)
+
+
+def attempt(engine: sa.Engine, action: Callable[[sa.Connection], object]) -> bool:
+    """Try a transaction once, and return whether it committed. For work that recurs anyway."""
+    try:
+        with engine.begin() as db:
+            action(db)
+    except DatabaseError as error:
+        log.warning("Postgres: %s", describe(error))
+        return False
+    return True
 
 
 def outlast[T](engine: sa.Engine, work: Callable[[], T]) -> T:

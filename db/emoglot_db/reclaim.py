@@ -10,7 +10,7 @@ from functools import partial
 
 from sqlalchemy import Connection, Engine
 
-from emoglot_db import compaction
+from emoglot_db import compaction, holds
 from emoglot_db.engine import Lock, lock, run, transact
 from emoglot_db.tokens import OPERATOR
 
@@ -74,19 +74,21 @@ def _purge_batch(db: Connection) -> bool:
 def forget_jobs(db: Connection, age: timedelta) -> int:
     """Delete jobs that ended or were abandoned more than `age` ago, except a schedule's latest.
 
-    The corpora that `emoglot label` made for them go too. Return the number of jobs.
+    The corpora that `emoglot label` made for them go too. Held corpora and their jobs stay.
+    Return the number of jobs deleted.
     """
     lock(db, Lock.CONTENTS)
     count = run(
         db,
-        """DELETE FROM jobs j WHERE coalesce(finished_at, attended_until) < now() - :age
-        AND NOT EXISTS (SELECT FROM schedules WHERE last_job_id = j.id)""",
+        f"""DELETE FROM jobs j WHERE coalesce(finished_at, attended_until) < now() - :age
+        AND NOT EXISTS (SELECT FROM schedules WHERE last_job_id = j.id)
+        AND NOT {holds.held("j.corpus_id")}""",
         age=age,
     ).rowcount
     run(
         db,
-        """UPDATE corpora c SET deleted = true, key = NULL
-        WHERE owner = :owner AND created_at < now() - :age
+        f"""UPDATE corpora c SET deleted = true, key = NULL
+        WHERE owner = :owner AND created_at < now() - :age AND NOT {holds.held("c.id")}
         AND NOT EXISTS (SELECT FROM jobs WHERE corpus_id = c.id)
         AND NOT EXISTS (SELECT FROM schedules WHERE corpus_id = c.id)
         AND pg_try_advisory_xact_lock(:kind, CAST(id AS int))""",

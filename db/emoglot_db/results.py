@@ -16,6 +16,7 @@ from emoglot.posts import BATCH_CHARS, Labelled, Post
 from emoglot.records import State
 from emoglot_db import corpora, jobs
 from emoglot_db.engine import fetch, run, transact
+from emoglot_db.holds import holding
 from emoglot_db.outputs import FAILURE, SLICE, STATUS, TEXT, TRANSLATION, output_of
 from emoglot_db.tokens import Caller
 
@@ -123,7 +124,8 @@ def stream(engine: Engine, results: Results) -> Iterator[Labelled]:
             return []
         return transact(engine, lambda db: page(db, results, start, min(stop, start + PAGE_POSTS)))
 
-    with ThreadPoolExecutor(1) as reader:  # Postgres reads a page while the caller writes one
+    # Postgres reads a page while the caller writes one.
+    with holding(engine, results.keys["corpus_id"]), ThreadPoolExecutor(1) as reader:
         for start, stop in results.spans:
             rows = read(start, stop)
             while rows:

@@ -81,6 +81,14 @@ corpora = sa.Table(
     sa.UniqueConstraint("owner", "key"),
 )
 
+holds = sa.Table(
+    "holds",
+    metadata,
+    _key("token", sa.Uuid),
+    _required("corpus_id", sa.BigInteger),
+    _required("until", Time),
+)
+
 uploads = sa.Table(
     "uploads",
     metadata,

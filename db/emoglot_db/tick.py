@@ -41,13 +41,19 @@ class Message(NamedTuple):
 
 
 def end_stalled_sessions(db: Connection) -> None:
-    """Free the locks of frozen processes. No timeout of Postgres ends a client stalled in COPY."""
+    """Free the locks of frozen processes. No timeout of Postgres ends a client stalled in COPY.
+
+    A session that has only read blocks nobody, and is left alone.
+    """
     run(
         db,
         """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
         WHERE datname = current_database() AND usename = current_user AND application_name = :name
         AND wait_event = 'ClientRead' AND xact_start IS NOT NULL
-        AND state_change < now() - make_interval(secs => :seconds)""",
+        AND state_change < now() - make_interval(secs => :seconds)
+        AND (backend_xid IS NOT NULL OR pid IN (
+            SELECT pid FROM pg_locks WHERE locktype = 'advisory'
+        ))""",
         name=APPLICATION,
         seconds=STALLED_SECONDS,
     )

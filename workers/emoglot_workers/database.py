@@ -2,13 +2,12 @@
 
 import logging
 import math
-from collections.abc import Callable
 from functools import cache
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Engine
 
 from emoglot import settings
-from emoglot_db.engine import DatabaseError, Patience, describe, make_engine
+from emoglot_db.engine import Patience, describe, make_engine
 
 log = logging.getLogger(__name__)
 
@@ -18,14 +17,3 @@ def engine() -> Engine:
     """A worker has nothing to do without Postgres, so it waits out an outage of any length."""
     patience = Patience(math.inf, lambda e: log.warning("Waiting for Postgres: %s", describe(e)))
     return make_engine(settings.required("EMOGLOT_DATABASE_URL"), 2, patience)
-
-
-def attempt(action: Callable[[Connection], object]) -> bool:
-    """Try a transaction once, and return whether it committed. For work that recurs anyway."""
-    try:
-        with engine().begin() as db:
-            action(db)
-    except DatabaseError as error:
-        log.warning("Postgres: %s", describe(error))
-        return False
-    return True

@@ -14,10 +14,10 @@ from redis import RedisError
 
 from emoglot.pipeline.definition import STAGES
 from emoglot_db import heartbeats, jobs, tick
-from emoglot_db.engine import DatabaseError, describe, driver, run
+from emoglot_db.engine import DatabaseError, attempt, describe, driver, run
 from emoglot_workers import presence
 from emoglot_workers.celery_app import app
-from emoglot_workers.database import attempt, engine
+from emoglot_workers.database import engine
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 1.0
@@ -39,7 +39,7 @@ def dispatch() -> NoReturn:
 
 def _beat(problem: str | None) -> None:
     name = presence.own_name(ROLE)
-    attempt(partial(heartbeats.beat, name=name, role=ROLE, slots=1, problem=problem))
+    attempt(engine(), partial(heartbeats.beat, name=name, role=ROLE, slots=1, problem=problem))
 
 
 def _serve() -> NoReturn:

@@ -6,7 +6,8 @@ import threading
 import time
 
 from emoglot_db import heartbeats
-from emoglot_workers.database import attempt
+from emoglot_db.engine import attempt
+from emoglot_workers.database import engine
 
 
 def own_name(role: str) -> str:
@@ -16,11 +17,11 @@ def own_name(role: str) -> str:
 def keep_beating(role: str, slots: int) -> None:
     def beat() -> None:
         while True:
-            heard = attempt(lambda db: heartbeats.beat(db, own_name(role), role, slots))
+            heard = attempt(engine(), lambda db: heartbeats.beat(db, own_name(role), role, slots))
             time.sleep(heartbeats.INTERVAL_SECONDS if heard else 0.5)
 
     threading.Thread(target=beat, daemon=True).start()
 
 
 def leave(role: str) -> None:
-    attempt(lambda db: heartbeats.leave(db, own_name(role)))
+    attempt(engine(), lambda db: heartbeats.leave(db, own_name(role)))

@@ -8,9 +8,9 @@ from celery.signals import task_failure
 
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import deaths, reclaim, schedules
-from emoglot_db.engine import transact
+from emoglot_db.engine import attempt, transact
 from emoglot_workers.celery_app import HOUSEKEEPING, app
-from emoglot_workers.database import attempt, engine
+from emoglot_workers.database import engine
 lazy from emoglot_workers.work import work
 
 
@@ -43,5 +43,5 @@ def report_death(
     stage = next((stage for stage in STAGES if sender.name == f"emoglot.{stage}"), None)
     if stage is not None:
         ids, worker = (kwargs["job"], kwargs["shard"]), str(sender.request.hostname)
-        report = [lambda db: deaths.report(db, *ids, stage, worker)]
+        report = [engine(), lambda db: deaths.report(db, *ids, stage, worker)]
         threading.Thread(target=attempt, args=report, daemon=True).start()

@@ -1,14 +1,11 @@
 """Taking one shard through one stage."""
 
 import logging
-import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
-from uuid import UUID
 
 from sqlalchemy import Connection
 
@@ -18,10 +15,11 @@ from emoglot.pipeline.definition import StageName
 from emoglot.pipeline.isolation import Failure, check_machine, isolate
 from emoglot.pipeline.stage import Batch
 from emoglot_db import deaths, faults, jobs, outputs, shards
-from emoglot_db.engine import DatabaseError, describe, transact
+from emoglot_db.engine import DatabaseError, attempt, describe, transact
+from emoglot_db.repetition import repeating
 from emoglot_db.shards import LeaseLostError, Shard
 from emoglot_workers import loading
-from emoglot_workers.database import attempt, engine
+from emoglot_workers.database import engine
 
 log = logging.getLogger(__name__)
 # An unwell worker waits this long after giving a shard back, so that another worker takes it.
@@ -51,7 +49,7 @@ def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | Non
         raise SystemExit(1) from None
     except Exception as error:
         cause = f"The {stage} stage stopped: {_log(job_id, error)}"
-        attempt(lambda db: jobs.stop(db, job_id, cause))
+        attempt(engine(), lambda db: jobs.stop(db, job_id, cause))
     return None
 
 
@@ -78,7 +76,8 @@ def _advance(shard: Shard, worker: str) -> str | None:
         check_machine(compute, stage.probe(items[0]))
     if (token := transact(engine(), lambda db: shards.claim(db, shard, worker))) is None:
         return None
-    with _renewing(shard, token):
+    renew = partial(attempt, engine(), lambda db: shards.renew(db, shard, token))
+    with repeating(shards.RENEWAL_SECONDS, renew):
         started = time.monotonic()
         computed = {}
         outcomes = isolate(compute, items, stage.probe) if compute else []
@@ -109,18 +108,3 @@ def _load(shard: Shard, worker: str) -> Batch[Any, Any]:
         cause = _log(shard.job_id, error)
         transact(engine(), lambda db: faults.record_failed_load(db, shard, worker, cause))
         raise SystemExit(1) from None
-
-
-@contextmanager
-def _renewing(shard: Shard, token: UUID) -> Iterator[None]:
-    finished = threading.Event()
-
-    def renew() -> None:
-        while not finished.wait(shards.RENEWAL_SECONDS):
-            attempt(lambda db: shards.renew(db, shard, token))
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()

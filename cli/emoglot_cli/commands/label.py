@@ -66,8 +66,7 @@ def label(
             raise InputError(f"{output} is also an input. Write the results elsewhere.")
         next(iter(reader))  # a file that cannot be read is refused before any server starts
         resolved = resolve_pipeline(pipeline, **translation)
-        with using(pools=True) as stack:
-            upload = labelling.store_posts(stack, reader)
+        with using(pools=True) as stack, labelling.stored_posts(stack, reader) as upload:
             if by:
                 labelling.check_groupings(stack, upload.corpus_id, by)
             found = labelling.run_job(stack, upload.corpus_id, resolved, language, shard_size)

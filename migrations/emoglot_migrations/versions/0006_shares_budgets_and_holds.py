@@ -15,3 +15,8 @@ def upgrade() -> None:
             USING chars + length(concat(id, author, source, extra)),
         ALTER all_chars SET NOT NULL"""
     )
+    op.execute(
+        """CREATE TABLE holds (
+            token uuid PRIMARY KEY, corpus_id bigint NOT NULL, until timestamptz NOT NULL
+        )"""
+    )
