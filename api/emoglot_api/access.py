@@ -58,6 +58,7 @@ def _caller(request: Request, engine: Database, bearer: Bearer) -> Caller:
             "The operator makes one with `emoglot token create`.",
             headers={"WWW-Authenticate": "Bearer"},
         )
+    request.state.owner = caller.owner
     return caller
 
 

@@ -1,6 +1,5 @@
 """The application."""
 
-from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -8,7 +7,7 @@ from sqlalchemy import Engine
 
 from emoglot import __version__, settings
 from emoglot_api import problems
-from emoglot_api.bounds import LONG_REQUESTS, RateLimit, SizeLimit
+from emoglot_api.bounds import RateLimit, SizeLimit
 from emoglot_api.routes import (
     corpora,
     jobs,
@@ -19,6 +18,7 @@ from emoglot_api.routes import (
     uploads,
     web_page,
 )
+from emoglot_api.turns import Turns
 
 
 def create_app(engine: Engine) -> FastAPI:
@@ -32,7 +32,7 @@ def create_app(engine: Engine) -> FastAPI:
     )
     app.state.engine = engine
     app.state.rate_limit = RateLimit(settings.requests_per_minute())
-    app.state.long_requests = CapacityLimiter(LONG_REQUESTS)
+    app.state.turns, app.state.stream_turns = Turns(), Turns()
     app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
     problems.install(app)
     for module in corpora, uploads, jobs, results, reports, schedules:

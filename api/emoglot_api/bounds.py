@@ -1,11 +1,9 @@
-"""Limits on the rate, the size and the concurrency of requests."""
+"""Limits on the rate and the size of requests."""
 
 import math
 import time
-from collections.abc import Callable
 
-from anyio import to_thread
-from fastapi import HTTPException, Request
+from fastapi import HTTPException
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
@@ -14,12 +12,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_JSON_BYTES = 64 << 10
 MAX_SAMPLE_BYTES = 16 << 20
-LONG_REQUESTS = 6
-
-
-async def in_turn[T](request: Request, work: Callable[[], T]) -> T:
-    """Run long work, such as an export, on a few threads that short requests do not need."""
-    return await to_thread.run_sync(work, limiter=request.app.state.long_requests)
 
 
 class RateLimit:

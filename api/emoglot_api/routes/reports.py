@@ -14,8 +14,8 @@ from emoglot.scratch import scratch_folder
 from emoglot.statistics import checking
 from emoglot_api import forms
 from emoglot_api.access import MAX_ID, Database, Id, Name, Who
-from emoglot_api.bounds import in_turn
 from emoglot_api.routes.results import pseudonym_key, snapshot
+from emoglot_api.turns import in_turn
 from emoglot_db import job_corpus
 from emoglot_db.results import Results
 

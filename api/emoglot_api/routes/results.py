@@ -1,5 +1,5 @@
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Annotated, Any, Literal
@@ -19,7 +19,7 @@ from emoglot.records import ACTIVE_STATES, Diff, State
 from emoglot.scratch import scratch_folder
 from emoglot.statistics.diff import compare
 from emoglot_api.access import Database, Id, Who
-from emoglot_api.bounds import in_turn
+from emoglot_api.turns import in_turn, streamed, while_wanted
 from emoglot_db import pseudonym_keys, results
 from emoglot_db.results import Results
 from emoglot_db.tokens import Caller
@@ -68,16 +68,20 @@ def _headers(found: Results) -> dict[str, str]:
 
 
 def _lines(
-    engine: Engine, found: Results, convert: Callable[[list[Labelled]], list[Any]], *heading: object
+    request: Request,
+    engine: Engine,
+    found: Results,
+    convert: Callable[[list[Labelled]], list[Any]],
+    *heading: object,
 ) -> StreamingResponse:
-    def chunks() -> Iterator[bytes]:
+    def chunks() -> Generator[bytes]:
         encoder, rows = msgspec.json.Encoder(), results.stream(engine, found)
         yield encoder.encode_lines(heading)
         for batch in in_batches(rows, 1000, lambda row: row.post.chars()):
             yield encoder.encode_lines(convert(batch))
 
     headers = _headers(found) | {"Emoglot-Lines": str(len(heading) + found.finished)}
-    return StreamingResponse(chunks(), media_type=LINES, headers=headers)
+    return StreamingResponse(streamed(request, chunks()), media_type=LINES, headers=headers)
 
 
 @router.get("/results", response_model=Page)
@@ -105,18 +109,22 @@ def page_results(
 
 
 @router.get("/results/stream", response_class=StreamingResponse, responses=_LINES_RESPONSE)
-def stream_results(job_id: Id, who: Who, engine: Database, partial: Partial = False) -> Response:
+def stream_results(
+    job_id: Id, request: Request, who: Who, engine: Database, partial: Partial = False
+) -> Response:
     """Every finished row in order, as JSON lines. The header `Emoglot-Rows` says how many."""
     found = snapshot(engine, who, job_id, partial)
-    return _lines(engine, found, Rows(found.layout).records)
+    return _lines(request, engine, found, Rows(found.layout).records)
 
 
 @router.get("/records", response_class=StreamingResponse, responses=_LINES_RESPONSE)
-def stream_records(job_id: Id, who: Who, engine: Database, partial: Partial = False) -> Response:
+def stream_records(
+    job_id: Id, request: Request, who: Who, engine: Database, partial: Partial = False
+) -> Response:
     """What `emoglot export` writes from: a line of layout and provenance, then compact rows."""
     found = snapshot(engine, who, job_id, partial)
     heading = {"layout": found.layout, "provenance": found.provenance}
-    return _lines(engine, found, list, heading)
+    return _lines(request, engine, found, list, heading)
 
 
 @router.get("/provenance")
@@ -146,7 +154,7 @@ async def export_results(
         found = snapshot(engine, who, job_id, partial)
         with scratch_folder() as folder:
             path = folder / f"job-{job_id}.{format}"
-            rows = results.stream(engine, found)
+            rows = while_wanted(results.stream(engine, found))
             key = pseudonym_key(engine, found) if pseudonymise else None
             tally = write_export(rows, str(path), found.layout, found.provenance, pseudonym_key=key)
             file = path.open("rb")  # it outlasts the folder, until it is sent or the client goes
@@ -177,7 +185,7 @@ async def diff_jobs(job_id: Id, other_id: Id, request: Request, who: Who, engine
         if {before.state, after.state} != {"done"}:
             raise ConflictError(f"Jobs {job_id} and {other_id} are not both done.")
         return compare(
-            *(results.stream(engine, before), before.layout.labels),
+            *(while_wanted(results.stream(engine, before)), before.layout.labels),
             *(results.stream(engine, after), after.layout.labels),
         )
 

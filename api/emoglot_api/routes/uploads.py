@@ -17,7 +17,7 @@ from emoglot.errors import ConflictError, InputError
 from emoglot.records import MAX_UPLOAD_FILES, Upload
 from emoglot_api import forms
 from emoglot_api.access import PRINTABLE, Body, Database, Id, IdempotencyKey, Name, Who
-from emoglot_api.bounds import in_turn
+from emoglot_api.turns import in_turn
 from emoglot_db import corpora, ingest
 from emoglot_db.tokens import OPERATOR, Caller
 
