@@ -77,7 +77,6 @@ def run_job(
             starting = stack.home and job.waiting and time.monotonic() - started_at < START_SECONDS
             show("Starting the workers" if starting else display.describe(job))
             time.sleep(POLL_SECONDS)
-            stack.keep_running()
             job = stack.transact(poll)
             if job.waiting in (None, progress.QUEUED):
                 started_at = moving_at = time.monotonic()

@@ -10,12 +10,6 @@ from pathlib import Path
 from typing import IO
 
 
-def share(path: Path) -> IO[str]:
-    file = path.open("a")
-    fcntl.flock(file, fcntl.LOCK_SH)
-    return file
-
-
 def try_take(path: Path, mode: int = fcntl.LOCK_EX) -> IO[str] | None:
     file = path.open("a")
     try:

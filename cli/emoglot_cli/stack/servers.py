@@ -1,5 +1,6 @@
 """Postgres and Redis, on unix sockets."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -23,6 +24,8 @@ _POSTGRES_SETTINGS = (
     "log_min_error_statement=panic",
     "log_checkpoints=off",
 )
+_FAILURE = re.compile(r"FATAL:|PANIC:|^postgres: ")
+_PASSING = re.compile(r"the database system is|terminating connection|shared memory block")
 
 
 def _data_folder(home: Home) -> Path:
@@ -98,6 +101,20 @@ def parts(home: Home) -> list[Part]:
             options=environment,
         ),
     ]
+
+
+def log_length(home: Home) -> int:
+    log = home.log("postgres")
+    return log.stat().st_size if log.exists() else 0
+
+
+def check_start(home: Home, log_start: int) -> None:
+    """Raise the cause if Postgres has failed to start three times since its log had this length."""
+    with suppress(FileNotFoundError), home.log("postgres").open(errors="replace") as log:
+        log.seek(log_start)
+        failures = [line for line in log if _FAILURE.search(line) and not _PASSING.search(line)]
+        if len(failures) >= 3:
+            raise ServiceError(f"Postgres does not start: {failures[-1].strip()}\nSee {log.name}")
 
 
 def _end_stale_postgres(data: Path) -> None:

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 
 import click
+from emoglot_db.disk import Disk
 from sqlalchemy import Connection
 
 from emoglot import settings
@@ -20,6 +21,7 @@ from emoglot_cli import display
 from emoglot_cli.stack.connection import Stack, using
 from emoglot_cli.stack.home import Home
 from emoglot_cli.stack.processes import FreezeWatch, emoglot_part
+from emoglot_cli.stack.supervision import ensure_supervisor
 from emoglot_db import heartbeats, pipelines, tokens
 
 START_SECONDS = 180
@@ -36,6 +38,7 @@ def serve(host: str, port: int, flower_port: int) -> None:
     home = Home.open()
     stopping = threading.Event()
     with ExitStack() as exits:
+        Disk(home.database_folder).require_room()
         exits.enter_context(local_service.only_one())
         for option, number in ("--port", port), ("--flower-port", flower_port):
             _require_free(host, number, option)
@@ -60,7 +63,7 @@ def serve(host: str, port: int, flower_port: int) -> None:
             signal.signal(stop_signal, lambda *_: stopping.set())
         watch, ready, deadline = FreezeWatch(), False, time.monotonic() + START_SECONDS
         while not stopping.wait(0.2):
-            stack.keep_running()
+            ensure_supervisor(home)
             for part in parts:
                 if part.keep_running():
                     display.say(f"{part.name} died and is restarted. See {home.log(part.name)}")
