@@ -14,7 +14,7 @@ from emoglot.posts import Labelled, Post
 from emoglot.stages import EMBED
 from emoglot.statistics.labelled_corpus import Diagnostics, LabelledCorpus, match_groupings
 from emoglot_db import results
-from emoglot_db.engine import driver, fetch, run
+from emoglot_db.engine import driver, fetch, outlast, run, transact
 from emoglot_db.outputs import READ_IN, STATUS, TRANSLATION, output_of
 from emoglot_db.results import Results
 
@@ -34,26 +34,21 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
     groupings = match_groupings(by, groupable(found.layout.summary))
 
     def rows(positions: Sequence[int]) -> list[Labelled]:
-        with engine.begin() as db:
-            return results.pick(db, found, positions)
+        return transact(engine, lambda db: results.pick(db, found, positions, groupings))
 
     def posts() -> Iterator[Post]:
         return (row.post for row in results.stream(engine, found))
 
     def diagnostics(positions: Sequence[int]) -> Diagnostics:
         routes, translator = found.definition.all_routes(), found.definition.translator
-        with engine.begin() as db:
-            sampled = fetch(
-                db,
-                f"""SELECT position, vectors, tokens, {READ_IN}, cosine
-                FROM posts p JOIN {TRANSLATION} t ON true
-                JOIN {output_of("embeddings", "embed")} e ON true
-                WHERE corpus_id = %(corpus_id)s AND position = ANY(%(positions)s::int8[])
-                ORDER BY position""",
-                **found.keys,
-                positions=list(positions),
-                translate_to=translator and translator.target,
-            )
+        query = f"""SELECT position, vectors, tokens, {READ_IN}, cosine
+            FROM posts p JOIN {TRANSLATION} t ON true
+            JOIN {output_of("embeddings", "embed")} e ON true
+            WHERE corpus_id = %(corpus_id)s AND position = ANY(%(positions)s::int8[])
+            ORDER BY position"""
+        target = translator and translator.target
+        values = {**found.keys, "positions": list(positions), "translate_to": target}
+        sampled = transact(engine, lambda db: fetch(db, query, **values))
         sample = Diagnostics([], [], [], [])
         for position, vectors, tokens, language, cosine in sampled:
             sample.positions.append(position)
@@ -62,7 +57,7 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
             sample.cosines.append(cosine)
         return sample
 
-    frame = _frame(engine, found, groupings)
+    frame = outlast(engine, lambda: _frame(engine, found, groupings))
     provenance = full_provenance(found.provenance, found.layout)
     labels, sides = found.layout.labels, found.layout.side_heads
     return LabelledCorpus(frame, labels, groupings, provenance, rows, posts, diagnostics, sides)
@@ -80,26 +75,28 @@ def _frame(engine: Engine, found: Results, groupings: Sequence[str]) -> pl.DataF
         "scores": ("s.scores", pl.String()),
         "levels": ("s.levels", pl.String()),
     }
-    with engine.begin() as db, tempfile.TemporaryFile() as file:
-        for n, name in enumerate(groupings):
-            quoted = sql.Literal(name).as_string(driver(db))
-            value = f"p.{name}" if name in _OWN_COLUMNS else f"nullif(p.extra ->> {quoted}, '')"
-            columns[f"by_{n}"] = value, pl.String()
-        job_id, corpus_id = found.keys["job_id"], found.keys["corpus_id"]
-        # Unlike a page, this reads most of each table, where hashing beats the indexes.
-        run(db, "SET LOCAL enable_seqscan = on")
-        run(db, "SET LOCAL work_mem = '256MB'")
-        query = f"""COPY (
-            SELECT {", ".join(value for value, _ in columns.values())} FROM posts p
-            LEFT JOIN failures f ON f.job_id = {job_id} AND f.position = p.position
-            LEFT JOIN translations t
-                ON t.text_id = p.text_id AND t.stage_id = {found.keys["translate_id"]}
-            LEFT JOIN scores s ON s.text_id = p.text_id AND s.stage_id = {found.keys["classify_id"]}
-            WHERE p.corpus_id = {corpus_id} AND p.position < {found.posts}
-            AND EXISTS (SELECT FROM jobs WHERE id = {job_id})
-        ) TO STDOUT (FORMAT CSV)"""
-        with driver(db).cursor().copy(query.encode()) as stream:
-            file.writelines(stream)
+    with tempfile.TemporaryFile() as file:
+        with engine.begin() as db:
+            for n, name in enumerate(groupings):
+                quoted = sql.Literal(name).as_string(driver(db))
+                value = f"p.{name}" if name in _OWN_COLUMNS else f"nullif(p.extra ->> {quoted}, '')"
+                columns[f"by_{n}"] = value, pl.String()
+            job_id, corpus_id = found.keys["job_id"], found.keys["corpus_id"]
+            # Unlike a page, this reads most of each table, where hashing beats the indexes.
+            run(db, "SET LOCAL enable_seqscan = on")
+            run(db, "SET LOCAL work_mem = '256MB'")
+            query = f"""COPY (
+                SELECT {", ".join(value for value, _ in columns.values())} FROM posts p
+                LEFT JOIN failures f ON f.job_id = {job_id} AND f.position = p.position
+                LEFT JOIN translations t
+                    ON t.text_id = p.text_id AND t.stage_id = {found.keys["translate_id"]}
+                LEFT JOIN scores s
+                    ON s.text_id = p.text_id AND s.stage_id = {found.keys["classify_id"]}
+                WHERE p.corpus_id = {corpus_id} AND p.position < {found.posts}
+                AND EXISTS (SELECT FROM jobs WHERE id = {job_id})
+            ) TO STDOUT (FORMAT CSV)"""
+            with driver(db).cursor().copy(query.encode()) as stream:
+                file.writelines(stream)
         file.seek(0)
         schema = {name: kind for name, (_, kind) in columns.items()}
         frame = pl.read_csv(file, has_header=False, schema=schema, raise_if_empty=False)

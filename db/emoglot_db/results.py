@@ -74,23 +74,33 @@ def page(db: Connection, results: Results, start: int, stop: int) -> list[Labell
     # A row gets a cell for each of the corpus's columns, also those that its post lacks.
     stop = min(stop, start + 1 + PAGE_CELLS // (1 + len(results.layout.summary.extras)))
     stop = corpora.span(db, results.keys["corpus_id"], start, stop, BATCH_CHARS, "all_chars")
-    return _read(db, results, SLICE, stop - start, start=start, stop=stop)
+    return _read(db, results, SLICE, "p.extra", stop - start, start=start, stop=stop)
 
 
-def pick(db: Connection, results: Results, positions: Sequence[int]) -> list[Labelled]:
-    """Return the finished rows at these positions, in the order given."""
+def pick(
+    db: Connection, results: Results, positions: Sequence[int], extras: Sequence[str]
+) -> list[Labelled]:
+    """Return the finished rows at these positions, in the order given, with only these extras."""
+    extra = """(SELECT json_object_agg(key, value) FROM json_each(p.extra)
+        WHERE key = ANY(%(extras)s::text[]))"""
     wanted = sorted(set(positions))
     condition = "p.corpus_id = %(corpus_id)s AND p.position = ANY(%(wanted)s::int8[])"
-    rows = dict(zip(wanted, _read(db, results, condition, len(wanted), wanted=wanted), strict=True))
+    found = _read(db, results, condition, extra, len(wanted), wanted=wanted, extras=list(extras))
+    rows = dict(zip(wanted, found, strict=True))
     return [rows[position] for position in positions]
 
 
 def _read(
-    db: Connection, results: Results, condition: str, expected: int, **parameters: Any
+    db: Connection,
+    results: Results,
+    condition: str,
+    extra_sql: str,
+    expected: int,
+    **parameters: Any,
 ) -> list[Labelled]:
     rows = fetch(
         db,
-        f"""SELECT p.id, x.text, p.created_at, p.author, x.language, p.source, p.extra::text,
+        f"""SELECT p.id, x.text, p.created_at, p.author, x.language, p.source, {extra_sql}::text,
             p.error, {STATUS}, coalesce(p.error, f.note, t.note), t.language, t.translation,
             s.scores, s.levels, s.precision, t.precision
         FROM posts p JOIN {TEXT} x ON true LEFT JOIN {FAILURE} f ON true

@@ -17,6 +17,7 @@ from emoglot_api.access import MAX_ID, Database, Id, Name, Who
 from emoglot_api.routes.results import pseudonym_key, snapshot
 from emoglot_api.turns import in_turn
 from emoglot_db import job_corpus
+from emoglot_db.holds import holding
 from emoglot_db.results import Results
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
@@ -38,9 +39,10 @@ def _report(
     pseudonymise: bool,
     format: str,
 ) -> Response:
-    table = job_corpus.job_table(engine, found, by)
     key = pseudonym_key(engine, found) if pseudonymise else None
-    files = page.build(table, checked, key, with_figures=format == "zip")
+    with holding(engine, found.keys["corpus_id"]):
+        table = job_corpus.job_table(engine, found, by)
+        files = page.build(table, checked, key, with_figures=format == "zip")
     content = page.zipped(files) if format == "zip" else files[PAGE]
     return Response(content, media_type=_TYPES[format])
 
@@ -103,7 +105,9 @@ async def draw_sample(
     """A workbook of random scored posts to label, without the model's labels."""
 
     def draw() -> Response:
-        table = job_corpus.job_table(engine, snapshot(engine, who, job_id), ())
-        return Response(checking.sample_sheet(table, n, seed), media_type=XLSX)
+        found = snapshot(engine, who, job_id)
+        with holding(engine, found.keys["corpus_id"]):
+            table = job_corpus.job_table(engine, found, ())
+            return Response(checking.sample_sheet(table, n, seed), media_type=XLSX)
 
     return await in_turn(request, draw)
