@@ -27,6 +27,12 @@ def database_url() -> str | None:
     return os.environ.get("EMOGLOT_DATABASE_URL") or None
 
 
+def database_folder() -> Path | None:
+    """Where the local stack keeps Postgres's files. The stack sets this for its own processes."""
+    folder = os.environ.get("EMOGLOT_DATABASE_FOLDER")
+    return Path(folder) if folder else None
+
+
 def required(variable: str) -> str:
     """A setting that one of the service's parts cannot start without."""
     if value := os.environ.get(variable):

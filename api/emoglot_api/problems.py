@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
 from emoglot.errors import HTTP_STATUSES, EmoglotError
-from emoglot_db.engine import DatabaseError, describe, is_outage
+from emoglot_db.engine import DatabaseError, describe, disk_of, is_outage
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,10 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def _answer(_: Request, error: Exception) -> Response:
+def _answer(request: Request, error: Exception) -> Response:
     status, detail = _translate(error)
+    if status in (500, 503) and (problem := disk_of(request.app.state.engine).problem()):
+        status, detail = 507, problem
     if status >= 500:
         log.error("%s", detail)
     body = msgspec.json.encode(Problem(detail.encode(errors="replace").decode()))

@@ -17,7 +17,7 @@ from emoglot.records import Job, Upload
 from emoglot_cli import display
 from emoglot_cli.stack.connection import Stack
 from emoglot_db import corpora, ingest, jobs, pipelines, progress, results
-from emoglot_db.engine import outlast
+from emoglot_db.engine import disk_of, outlast
 from emoglot_db.holds import holding
 from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
@@ -78,6 +78,8 @@ def run_job(
             show("Starting the workers" if starting else display.describe(job))
             time.sleep(POLL_SECONDS)
             job = stack.transact(poll)
+            if job.active:
+                disk_of(stack.engine).require_room()
             if job.waiting in (None, progress.QUEUED):
                 started_at = moving_at = time.monotonic()
             elif stack.home and time.monotonic() - moving_at > STUCK_SECONDS:

@@ -4,13 +4,22 @@ VACUUM returns only the empty pages at a table's end, and VACUUM FULL needs room
 So the last rows are first moved into the gaps, which works on a disk that is nearly full.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 from sqlalchemy import Connection, Engine
 
-from emoglot_db.engine import Lock, lock, outlast, run, transact
+from emoglot_db.engine import Lock, disk_of, lock, outlast, run, transact
 
 BATCH_BYTES = 4 << 20
+
+
+def transact_tightly[T](engine: Engine, action: Callable[[Connection], T]) -> T:
+    """Run one batch of a clean-up. On a full disk, have Postgres reuse its log before the next."""
+    outcome = transact(engine, action)
+    if disk_of(engine).problem():
+        transact(engine, lambda db: run(db, "CHECKPOINT"))
+    return outcome
 
 
 def compact(engine: Engine, table: str) -> None:
@@ -19,7 +28,8 @@ def compact(engine: Engine, table: str) -> None:
     pages, size_bytes = transact(engine, lambda db: run(db, sql, t=table).one())
     step = max(1, pages * BATCH_BYTES // max(size_bytes, 1))  # long values lie in other pages
     for stop in range(pages, step, -step):
-        if not transact(engine, partial(_move_pages, table=table, start=stop - step, stop=stop)):
+        move = partial(_move_pages, table=table, start=stop - step, stop=stop)
+        if not transact_tightly(engine, move):
             break
     outlast(engine, partial(_vacuum, engine, table))
 

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import psycopg
 import sqlalchemy as sa
 
+from emoglot import settings
 from emoglot.errors import NotFoundError, ServiceError
+from emoglot_db.disk import Disk
 
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())  # workers show it, and commands stay quiet
@@ -38,7 +40,9 @@ class Patience(NamedTuple):
     on_outage: Callable[[Exception], object] | None = None
 
 
-def make_engine(url: str, pool_size: int = 5, patience: Patience | None = None) -> sa.Engine:
+def make_engine(
+    url: str, pool_size: int = 5, patience: Patience | None = None, disk: Disk | None = None
+) -> sa.Engine:
     """Return an engine for a `postgresql://` URL. It connects on first use."""
     try:
         parsed = sa.make_url(url).set(drivername="postgresql+psycopg")
@@ -52,7 +56,10 @@ def make_engine(url: str, pool_size: int = 5, patience: Patience | None = None) 
         pool_size=pool_size,
         max_overflow=2 * pool_size,
         hide_parameters=True,
-        execution_options={"patience": patience or Patience()},
+        execution_options={
+            "patience": patience or Patience(),
+            "disk": disk or Disk(settings.database_folder()),
+        },
         connect_args={
             "application_name": APPLICATION,
             "client_encoding": "utf8",
@@ -69,6 +76,11 @@ def make_engine(url: str, pool_size: int = 5, patience: Patience | None = None) 
         connection.commit()
 
     return engine
+
+
+def disk_of(db: sa.Engine | sa.Connection) -> Disk:
+    disk: Disk = db.get_execution_options()["disk"]
+    return disk
 
 
 def transact[T](engine: sa.Engine, action: Callable[[sa.Connection], T]) -> T:

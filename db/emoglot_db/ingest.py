@@ -18,7 +18,7 @@ from emoglot.errors import ConflictError, NotFoundError
 from emoglot.posts import Post, in_batches
 from emoglot.records import Upload
 from emoglot_db import reclaim
-from emoglot_db.engine import DatabaseError, Lock, copy, fetch, lock, run
+from emoglot_db.engine import DatabaseError, Lock, copy, disk_of, fetch, lock, run
 
 BATCH_POSTS = 5_000
 
@@ -106,6 +106,7 @@ class Appender:
         return None if row is None else msgspec.convert(row.receipt, Upload)
 
     def _write(self, start: int, batch: list[Post]) -> None:
+        disk_of(self._db).require_room()
         digests = [
             blake2b(f"{post.language or ''}\0{post.text}".encode(), digest_size=16).digest()
             for post in batch

@@ -14,7 +14,7 @@ from emoglot.errors import ConflictError, InputError, ModelError, NotFoundError
 from emoglot.facts import facts
 from emoglot.pipeline.definition import Definition, Pipeline
 from emoglot.records import NamedPipeline
-from emoglot_db.engine import Lock, copy, fetch, lock, run, transact
+from emoglot_db.engine import Lock, copy, disk_of, fetch, lock, run, transact
 lazy from emoglot.pipeline.presets import PRESETS, SHIPPED
 
 PART_BYTES = 4 << 20
@@ -25,6 +25,7 @@ def store(db: Connection, pipeline: Pipeline) -> int:
     lock(db, Lock.FILES)
     for name, sha256 in pipeline.definition.files.items():
         if not run(db, "SELECT 1 FROM pipeline_files WHERE sha256 = :h LIMIT 1", h=sha256).first():
+            disk_of(db).require_room()
             # One COPY for each part. The tick would take one long COPY for a frozen client.
             for part in _parts(pipeline.paths[name], sha256):
                 copy(db, "pipeline_files", "sha256 text, part int4, data bytea", [part])

@@ -6,7 +6,7 @@ from emoglot.pipeline.definition import STAGES
 from emoglot.posts import STATUSES
 from emoglot.records import ACTIVE_STATES, Job, State
 from emoglot_db import heartbeats, jobs
-from emoglot_db.engine import SqlRow, run
+from emoglot_db.engine import SqlRow, disk_of, run
 from emoglot_db.tokens import VISIBLE, Caller
 
 QUEUED = "the workers are starting, or busy"
@@ -51,6 +51,8 @@ def totals(db: Connection) -> dict[str, dict[str, int]]:
 
 
 def _service_problem(db: Connection) -> str | None:
+    if problem := disk_of(db).problem():
+        return problem
     alive = heartbeats.alive(db)
     reasons = [f"no {stage} worker is running" for stage in STAGES if stage not in alive]
     if "dispatcher" not in alive:

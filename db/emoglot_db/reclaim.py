@@ -10,8 +10,9 @@ from functools import partial
 
 from sqlalchemy import Connection, Engine
 
-from emoglot_db import compaction, holds
-from emoglot_db.engine import Lock, lock, run, transact
+from emoglot_db import holds
+from emoglot_db.compaction import compact, transact_tightly
+from emoglot_db.engine import Lock, lock, run
 from emoglot_db.tokens import OPERATOR
 
 BATCH_ROWS = 5_000
@@ -51,7 +52,7 @@ def remove_posts(db: Connection, corpus_id: int) -> bool:
 def purge(engine: Engine, seconds: float = float("inf")) -> None:
     """Remove the posts of deleted corpora and of broken uploads. Stop after about `seconds`."""
     deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and transact(engine, _purge_batch):
+    while time.monotonic() < deadline and transact_tightly(engine, _purge_batch):
         pass
 
 
@@ -106,11 +107,13 @@ def collect(engine: Engine) -> Counter[str]:
     for table in _OUTPUTS:
         start: int | None = 0
         while start is not None:
-            count, start = transact(engine, partial(_remove_outputs, table=table, start=start))
+            count, start = transact_tightly(
+                engine, partial(_remove_outputs, table=table, start=start)
+            )
             removed[table] += count
-    removed["pipelines"] = transact(engine, _remove_pipelines)
+    removed["pipelines"] = transact_tightly(engine, _remove_pipelines)
     for table in "posts", "texts", "pipeline_files", *_OUTPUTS:
-        compaction.compact(engine, table)
+        compact(engine, table)
     return removed
 
 

@@ -96,6 +96,13 @@ def resend(db: Connection, shard_id: int) -> None:
     jobs.wake_dispatcher(db)
 
 
+def release(db: Connection, job_id: int, shard_id: int, worker: str) -> None:
+    """Give a lease up, with no blame on the shard's posts."""
+    if lock_job(db, job_id):
+        sql = "UPDATE shards SET token = NULL, queued_at = NULL WHERE id = :id AND worker = :worker"
+        run(db, sql, id=shard_id, worker=worker)
+
+
 def renew(db: Connection, shard: Shard, token: UUID) -> None:
     sql = f"UPDATE shards SET leased_until = {_UNTIL} WHERE id = :id AND token = :token"
     run(db, sql, id=shard.id, token=token)

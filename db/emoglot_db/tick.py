@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import STAGES, StageName
 from emoglot_db import corpora, deaths, heartbeats, jobs
-from emoglot_db.engine import APPLICATION, SqlRow, fetch, run
+from emoglot_db.engine import APPLICATION, SqlRow, disk_of, fetch, run
 
 MAX_SHARD_POSTS = 4_000
 LOST_SECONDS = 5
@@ -61,6 +61,8 @@ def end_stalled_sessions(db: Connection) -> None:
 
 def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message]:
     """Expire leases and cut new shards. Return the messages to send after the commit."""
+    if disk_of(db).problem():
+        return []
     # Only a frozen process locks a job for long. Give this tick up then; the next may end it.
     run(db, "SET LOCAL lock_timeout = '2s'")
     active = run(

@@ -15,7 +15,7 @@ from emoglot.pipeline.definition import StageName
 from emoglot.pipeline.isolation import Failure, check_machine, isolate
 from emoglot.pipeline.stage import Batch
 from emoglot_db import deaths, faults, jobs, outputs, shards
-from emoglot_db.engine import DatabaseError, attempt, describe, transact
+from emoglot_db.engine import DatabaseError, attempt, describe, disk_of, transact
 from emoglot_db.repetition import repeating
 from emoglot_db.shards import LeaseLostError, Shard
 from emoglot_workers import loading
@@ -33,6 +33,8 @@ def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | Non
     CUDA error, for one, fails every later call of the process that met it. Nothing else is
     raised, since Celery would log the error's message, which could quote a post.
     """
+    if disk_of(engine()).problem():
+        return None  # the dispatcher sends the shard again when there is room
     try:
         if (shard := transact(engine(), lambda db: shards.find(db, shard_id, stage))) is None:
             return None
@@ -49,7 +51,10 @@ def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | Non
         raise SystemExit(1) from None
     except Exception as error:
         cause = f"The {stage} stage stopped: {_log(job_id, error)}"
-        attempt(engine(), lambda db: jobs.stop(db, job_id, cause))
+        if disk_of(engine()).problem():
+            attempt(engine(), lambda db: shards.release(db, job_id, shard_id, worker))
+        else:
+            attempt(engine(), lambda db: jobs.stop(db, job_id, cause))
     return None
 
 

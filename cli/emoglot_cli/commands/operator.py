@@ -13,8 +13,10 @@ lazy from emoglot import Client, settings
 lazy from emoglot.pipeline.presets import SHIPPED
 lazy from emoglot.resolve import resolve_pipeline
 lazy from emoglot_cli.stack.connection import using
+lazy from emoglot_cli.stack.home import Home
 lazy from emoglot_db import pipelines, tokens
-lazy from emoglot_db.engine import transact_deletion
+lazy from emoglot_db.disk import Disk
+lazy from emoglot_db.engine import disk_of, transact_deletion
 lazy from emoglot_db.reclaim import collect, forget_jobs
 
 
@@ -159,6 +161,8 @@ def reclaim(days: float | None) -> None:
     Example:
       emoglot reclaim --older-than 90
     """
+    if settings.database_url() is None:
+        Disk(Home.open().database_folder).release_reserve()
     with using() as stack:
         if days is not None:
             count = stack.transact(lambda db: forget_jobs(db, timedelta(days)))
@@ -166,3 +170,4 @@ def reclaim(days: float | None) -> None:
         removed = collect(stack.engine)
     counts = ", ".join(f"{count:,} {table}" for table, count in removed.items() if count)
     display.say(f"Removed {counts or 'no unused results'}.")
+    disk_of(stack.engine).require_room()

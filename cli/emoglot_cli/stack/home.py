@@ -44,6 +44,10 @@ class Home:
         return self.folder / "logs" / f"{part}.log"
 
     @property
+    def database_folder(self) -> Path:
+        return self.folder / "postgres"
+
+    @property
     def sockets(self) -> Path:
         # Not in the home, because a socket's path is limited to about 100 bytes.
         return Path("/tmp") / f"emoglot-{self.name}"
@@ -74,5 +78,6 @@ class Home:
             "EMOGLOT_CACHE": str(settings.cache()),
             "EMOGLOT_IMPORT_FOLDER": str(settings.import_folder() or ""),
             "EMOGLOT_DATABASE_URL": self.database_url,
+            "EMOGLOT_DATABASE_FOLDER": str(self.database_folder),
             "EMOGLOT_REDIS_URL": self.redis_url,
         }

@@ -18,7 +18,7 @@ _POSTGRES_SETTINGS = (
     "listen_addresses=",
     "port=5432",
     "shared_buffers=256MB",
-    "max_wal_size=4GB",
+    "min_wal_size=32MB",
     # The details of an error, and its statement, can quote a post.
     "log_error_verbosity=terse",
     "log_min_error_statement=panic",
@@ -29,7 +29,7 @@ _PASSING = re.compile(r"the database system is|terminating connection|shared mem
 
 
 def _data_folder(home: Home) -> Path:
-    folder = home.folder / "postgres"
+    folder = home.database_folder
     if folder.is_symlink() and not folder.exists():
         raise ServiceError(f"The database is gone from {folder.resolve()}. Remove {folder}.")
     if not folder.exists():
@@ -86,6 +86,8 @@ def parts(home: Home) -> list[Part]:
     # Neither server starts under a locale that is not installed.
     environment = {"env": home.environment() | {"LC_ALL": "C"}}
     options = [f"--{setting}" for setting in _POSTGRES_SETTINGS]
+    # A longer write-ahead log writes faster, but must not be what fills a small disk.
+    options.append(f"--max_wal_size={min(max(shutil.disk_usage(data).free >> 24, 32), 512)}MB")
     return [
         Part(
             home,

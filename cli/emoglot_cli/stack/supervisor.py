@@ -4,10 +4,12 @@ import shutil
 import signal
 import sys
 import time
+from contextlib import suppress
 
 from emoglot_cli.stack import locks, servers
 from emoglot_cli.stack.home import Home
 from emoglot_cli.stack.processes import FreezeWatch, emoglot_part
+from emoglot_db.disk import Disk
 
 
 def supervise(home: Home) -> None:
@@ -29,7 +31,9 @@ def supervise(home: Home) -> None:
                 if not wanted and part in pools:
                     part.stop()
                 elif part.keep_running():
-                    print(time.ctime(), f"{part.name} died and is restarted", flush=True)
+                    with suppress(OSError):  # the log's disk may be full
+                        print(time.ctime(), f"{part.name} died and is restarted", flush=True)
+            Disk(home.database_folder).keep_reserve()
             watch.check(always + pools)
             time.sleep(0.1)
     finally:
