@@ -26,6 +26,8 @@ COMMANDS: dict[str, str] = {
     "token": "operator:token",
     "pipeline": "operator:pipeline",
     "reclaim": "operator:reclaim",
+    "backup": "backup:backup",
+    "restore": "backup:restore",
     "migrate": "operator:migrate",
     "worker": "parts:worker",
     "dispatcher": "parts:dispatcher",

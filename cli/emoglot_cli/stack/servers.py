@@ -1,6 +1,7 @@
 """Postgres and Redis, on unix sockets."""
 
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -41,7 +42,25 @@ def _data_folder(home: Home) -> Path:
             with suppress(FileExistsError):
                 account.make_own_folder(elsewhere)
             folder.symlink_to(elsewhere)
+    _check_usable(home, folder.resolve())
     return folder.resolve() / "data"
+
+
+def _check_usable(home: Home, folder: Path) -> None:
+    """Refuse the database of a home that was copied by hand, if Postgres cannot run on it."""
+    advice = "To move a database between homes, use `emoglot backup` and `emoglot restore`."
+    quoted, link = shlex.quote(str(folder)), shlex.quote(str(home.database_folder))
+    if folder.stat().st_uid != account.uid():
+        mend = f"chown -R {account.uid()} {quoted}"
+        raise ServiceError(f"{folder} belongs to another account. {advice} Or run: {mend}")
+    if not account.can_reach(folder):
+        moved = account.SHARED / home.name
+        mend = f"mkdir -p -m 711 {moved.parent} && mv {quoted} {moved} && ln -sfn {moved} {link}"
+        raise ServiceError(f"Postgres's account may not enter {folder}. {advice} Or run: {mend}")
+    with suppress(psutil.Error):
+        running = _running_postgres(folder / "data")
+        if running and str(home.sockets) not in running.cmdline():
+            raise ServiceError(f"{folder} is in use by another EMOGLOT_HOME's stack. {advice}")
 
 
 def prepare(home: Home) -> tuple[Path, Path, Path]:
@@ -124,12 +143,18 @@ def _end_stale_postgres(data: Path) -> None:
 
     After a power cut that pid may be another program's, and Postgres would refuse to start.
     """
-    record = data / "postmaster.pid"
-    with suppress(OSError, ValueError, psutil.Error):
-        process = psutil.Process(int(record.read_text().partition("\n")[0]))
-        if str(data) in process.cmdline():
+    if process := _running_postgres(data):
+        with suppress(psutil.Error):
             family = [process, *process.children()]
             process.send_signal(signal.SIGQUIT)
             for survivor in psutil.wait_procs(family, timeout=10)[1]:
                 survivor.kill()
-    record.unlink(missing_ok=True)
+    (data / "postmaster.pid").unlink(missing_ok=True)
+
+
+def _running_postgres(data: Path) -> psutil.Process | None:
+    with suppress(OSError, ValueError, psutil.Error):
+        process = psutil.Process(int((data / "postmaster.pid").read_text().partition("\n")[0]))
+        if str(data) in process.cmdline():
+            return process
+    return None
