@@ -6,6 +6,11 @@ x-servers: &servers
   EMOGLOT_DATABASE_URL: postgresql://emoglot:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/emoglot
   EMOGLOT_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
 
+# For the parts that download models. With no value here, a variable is passed on only if it is set.
+x-hub: &hub
+  HF_TOKEN:
+  HF_ENDPOINT:
+
 x-health: &health
   interval: 30s
   timeout: 20s
@@ -14,7 +19,7 @@ x-health: &health
 
 x-part: &part
   build: {context: ., dockerfile: api/Dockerfile}
-  environment: *servers
+  environment: {<<: [*servers, *hub]}
   init: true
   restart: unless-stopped
   depends_on:
@@ -26,6 +31,8 @@ x-cpu-worker: &cpu-worker
   build: {context: ., dockerfile: workers/Dockerfile}
   profiles: [cpu]
   volumes: ["models:/cache"]
+  # Time to finish its shards. With a translator, one takes about a minute.
+  stop_grace_period: 3m
 
 x-gpu-worker: &gpu-worker
   <<: *cpu-worker
@@ -44,6 +51,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     volumes: ["postgres:/var/lib/postgresql"]
     shm_size: 256mb
+    stop_grace_period: 2m
     restart: unless-stopped
     healthcheck: {<<: *health, test: [CMD, pg_isready, -h, 127.0.0.1, -U, emoglot]}
 

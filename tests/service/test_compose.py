@@ -53,6 +53,18 @@ def test_every_service_is_checked_private_and_on_its_device():
     assert sum(name.endswith("-gpu") for name in everything) == 3
 
 
+def test_workers_and_the_api_get_the_hubs_settings_and_workers_time_to_stop():
+    hub = {"HF_TOKEN": "secret", "HF_ENDPOINT": "https://hub.example.org"}
+    given = json.loads(compose_config(PASSWORDS | hub, "cpu", "gpu").stdout)["services"]
+    workers = [name for name, service in given.items() if "worker" in service["command"]]
+    assert len(workers) == 6
+    for name in *workers, "api":
+        assert given[name]["environment"].items() >= hub.items()
+    assert {given[name]["stop_grace_period"] for name in workers} == {"3m0s"}
+    # An empty HF_ENDPOINT would replace the hub's own address.
+    assert services("cpu")["embed"]["environment"].get("HF_ENDPOINT") is None
+
+
 def test_each_services_command_line_runs_against_real_servers(empty_database_url, tmp_path):
     defined = services("cpu")
     del defined["postgres"]
@@ -72,7 +84,7 @@ def test_each_services_command_line_runs_against_real_servers(empty_database_url
 
     def call(name, words, start=subprocess.run, **options):
         env = os.environ | {
-            key: local(value) for key, value in defined[name]["environment"].items()
+            key: local(value) for key, value in defined[name]["environment"].items() if value
         }
         env |= {"EMOGLOT_DATABASE_URL": empty_database_url, "PATH": f"{path}:{os.environ['PATH']}"}
         return start([local(word) for word in words], env=env, cwd=tmp_path, **options)
