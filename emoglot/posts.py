@@ -52,6 +52,9 @@ class Labelled(msgspec.Struct, gc=False):
     encoder_precision: str | None = None
     translator_precision: str | None = None
 
+    def chars(self) -> int:
+        return self.post.chars() + len(self.translation or "")
+
 
 def in_batches[Item](
     items: Iterable[Item], max_items: int, chars: Callable[[Item], int]

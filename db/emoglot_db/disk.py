@@ -46,9 +46,11 @@ class Disk:
         """Make the reserve file if it is missing and there is room for it."""
         if self.folder is None or (self.folder / "reserve").exists() or self.problem():
             return
-        with suppress(OSError):
-            # Random, so that a disk that compresses its files cannot shrink it.
-            (self.folder / "reserve").write_bytes(os.urandom(1 << 20) * (RESERVE_BYTES >> 20))
+        with suppress(OSError), (self.folder / "reserve").open("wb") as file:
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(file.fileno(), 0, RESERVE_BYTES)
+            else:  # macOS
+                file.write(bytes(RESERVE_BYTES))
 
     def release_reserve(self) -> None:
         if self.folder is not None and self.problem():

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from itertools import batched
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +21,7 @@ from emoglot.exports.pseudonyms import Pseudonyms
 from emoglot.exports.tally import Tally
 from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
 from emoglot.exports.writers import Sheet
-from emoglot.posts import STATUSES, Labelled
+from emoglot.posts import STATUSES, Labelled, in_batches
 from emoglot.scratch import scratch_folder
 lazy from emoglot.exports.writers import to_csv, to_jsonl, to_parquet, to_xlsx
 
@@ -46,7 +45,7 @@ def write_export(
     where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
 
     def batches(scratch: Path) -> Iterator[list[Sequence[Any]]]:
-        source: Iterable[Sequence[Labelled]] = batched(rows, _BATCH_ROWS, strict=False)
+        source: Iterable[Sequence[Labelled]] = in_batches(rows, _BATCH_ROWS, Labelled.chars)
         if maker.pseudonyms:
             source = _after_learning_names(source, maker.pseudonyms, scratch)
         for batch in source:

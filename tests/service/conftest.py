@@ -66,6 +66,9 @@ def _postgres(tmp_path_factory):
     machine = Machine(tmp_path_factory.mktemp("postgres"))
     with using(home=machine.home) as stack:
         admin = stack.engine.execution_options(isolation_level="AUTOCOMMIT")
+        with admin.connect() as db:  # flushing a database for each test is slow, and of no use
+            db.execute(sa.text("ALTER SYSTEM SET fsync = off"))
+            db.execute(sa.text("SELECT pg_reload_conf()"))
 
         def create(name, template):
             with admin.connect() as db:

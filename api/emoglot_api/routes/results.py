@@ -77,7 +77,7 @@ def _lines(
     def chunks() -> Generator[bytes]:
         encoder, rows = msgspec.json.Encoder(), results.stream(engine, found)
         yield encoder.encode_lines(heading)
-        for batch in in_batches(rows, 1000, lambda row: row.post.chars()):
+        for batch in in_batches(rows, 1000, Labelled.chars):
             yield encoder.encode_lines(convert(batch))
 
     headers = _headers(found) | {"Emoglot-Lines": str(len(heading) + found.finished)}

@@ -13,6 +13,7 @@ lazy from emoglot.atomic_files import publish
 lazy from emoglot.scratch import scratch_folder
 lazy from emoglot_cli.stack import binaries
 lazy from emoglot_cli.stack.connection import Stack, connected, upgrade_database
+lazy from emoglot_db.engine import run
 
 
 @click.command()
@@ -65,13 +66,14 @@ def _has_tables(stack: Stack) -> bool:
 
 
 def _run(stack: Stack, program: str, *arguments: str) -> None:
-    major, *_ = stack.engine.dialect.server_version_info or (None,)
+    version = stack.transact(lambda db: run(db, "SHOW server_version_num").scalar_one())
+    programs = binaries.postgres_folder(int(version) // 10_000)
     url = stack.engine.url.set(drivername="postgresql")
     environment = stack.home.environment() if stack.home else settings.environment_without()
     if url.password:  # other accounts can read a command line
         environment["PGPASSWORD"] = url.password
     address = url._replace(password=None).render_as_string()
-    command = [str(binaries.postgres_folder(major) / program), f"--dbname={address}", *arguments]
+    command = [str(programs / program), f"--dbname={address}", *arguments]
     finished = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if finished.returncode:
         raise ServiceError(finished.stderr.strip().partition("\n")[0])  # the rest can quote a post

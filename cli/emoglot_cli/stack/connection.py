@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from emoglot_db.disk import POSTGRES_NEEDS_BYTES, Disk
 lazy from sqlalchemy import Connection, Engine
 
 from emoglot import settings
@@ -12,6 +11,7 @@ from emoglot.errors import ServiceError
 from emoglot_cli.stack import servers
 from emoglot_cli.stack.home import Home
 from emoglot_cli.stack.supervision import ensure_supervisor, supervised
+from emoglot_db.disk import POSTGRES_NEEDS_BYTES, Disk
 lazy from emoglot_db import jobs
 lazy from emoglot_db.engine import DatabaseError, Patience, describe, make_engine, transact
 lazy from emoglot_migrations import is_current, upgrade
@@ -46,7 +46,11 @@ def connected(*, pools: bool = False, home: Home | None = None) -> Iterator[Stac
 
     with ExitStack() as exits:
         if home:
-            exits.enter_context(supervised(home, pools))
+            try:
+                exits.enter_context(supervised(home, pools))
+            except OSError as error:
+                cause = disk.problem() or f"The local stack cannot start: {error}"
+                raise ServiceError(cause) from None
             url = home.database_url
         engine = make_engine(str(url), patience=Patience(OUTAGE_SECONDS, on_outage), disk=disk)
         exits.callback(engine.dispose)

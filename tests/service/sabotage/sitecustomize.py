@@ -4,9 +4,13 @@ The folder in SABOTAGE steers it: `delay` holds the seconds that a batch waits, 
 `deadly-load` break loading, and `poison` arms the posts that hold RAISE or KILL. `hold` names
 a stage whose batches, after the first two, write `held` and wait. The embed process that takes
 `sticky` fails from then on. Each batch's size is appended to a file named for its stage.
+
+`disk` holds a number of bytes. Every process then sees a disk of that size with only the
+database's folder on it.
 """
 
 import os
+import shutil
 import signal
 import sys
 import time
@@ -59,6 +63,21 @@ def _wrap(stage, load):
 
     return sabotaged_load
 
+
+def _small_disk(path, real=shutil.disk_usage):
+    try:
+        total = int(Path(os.environ["SABOTAGE"], "disk").read_text())
+    except FileNotFoundError, ValueError:
+        return real(path)
+    used = 0
+    for folder, _, names in os.walk(Path(os.environ["EMOGLOT_HOME"], "postgres").resolve()):
+        for name in names:
+            with suppress(FileNotFoundError):
+                used += Path(folder, name).stat().st_size * ("pg_wal" not in folder)
+    return real(path)._replace(total=total, used=used, free=max(0, total - used))
+
+
+shutil.disk_usage = _small_disk
 
 if "--billiard-fork" in sys.orig_argv:
     from emoglot import stages
