@@ -31,10 +31,11 @@ class Disk:
         if self.folder is None:
             return None
         free, reserved = self.free_bytes(), (self.folder / "reserve").exists()
-        if free >= MIN_FREE_BYTES + (0 if reserved else RESERVE_BYTES):
+        if free >= (needed := MIN_FREE_BYTES + (0 if reserved else RESERVE_BYTES)):
             return None
         return (
-            f"The disk that holds {self.folder.resolve()} is full ({free / 1e6:.0f} MB free). "
+            f"The disk that holds {self.folder.resolve()} is full: {free // 2**20} MB are free, "
+            f"and jobs need {needed >> 20}. "
             "Free some of it, or delete old jobs with `emoglot reclaim --older-than DAYS`."
         )
 
