@@ -1,6 +1,6 @@
 """Reading a job's finished rows, in the order of its posts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -126,8 +126,8 @@ def _read(
     return labelled
 
 
-def stream(engine: Engine, results: Results) -> Iterator[Labelled]:
-    """Yield every finished row. No transaction stays open while the caller works."""
+def stream(engine: Engine, results: Results) -> Generator[Labelled]:
+    """Yield every finished row. The corpus is held meanwhile, but no transaction stays open."""
 
     def read(start: int, stop: int) -> list[Labelled]:
         if start == stop:

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
-from safetensors.torch import load_file
+lazy import torch  # the API's image has none, and reads only tokenizers
+lazy from safetensors.torch import load_file
 
 from emoglot.errors import ModelError
 
@@ -31,7 +31,8 @@ def load_model(
         kind, folder, torch.float32, *([] if pooler or classifier else ["pooler."])
     )
     if adapter is not None:
-        _merge(model, load_file(adapter))
+        with torch.no_grad():
+            _merge(model, load_file(adapter))
     return model.eval().requires_grad_(False)
 
 
@@ -76,7 +77,6 @@ def keep_blocks(model: Any, kept: Collection[int]) -> None:
     model.config.num_hidden_layers = len(blocks)
 
 
-@torch.no_grad()
 def _merge(model: torch.nn.Module, adapter: dict[str, torch.Tensor]) -> None:
     """Add an adapter's low-rank updates to the weights, and copy in its whole tensors.
 

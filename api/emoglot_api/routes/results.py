@@ -1,5 +1,6 @@
 import json
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Annotated, Any, Literal
@@ -152,9 +153,9 @@ async def export_results(
 
     def write() -> Response:
         found = snapshot(engine, who, job_id, partial)
-        with scratch_folder() as folder:
+        with scratch_folder() as folder, closing(results.stream(engine, found)) as stream:
             path = folder / f"job-{job_id}.{format}"
-            rows = while_wanted(results.stream(engine, found))
+            rows = while_wanted(stream)
             key = pseudonym_key(engine, found) if pseudonymise else None
             tally = write_export(rows, str(path), found.layout, found.provenance, pseudonym_key=key)
             file = path.open("rb")  # it outlasts the folder, until it is sent or the client goes
@@ -184,9 +185,10 @@ async def diff_jobs(job_id: Id, other_id: Id, request: Request, who: Who, engine
             raise ConflictError(f"Jobs {job_id} and {other_id} labelled different corpora.")
         if {before.state, after.state} != {"done"}:
             raise ConflictError(f"Jobs {job_id} and {other_id} are not both done.")
-        return compare(
-            *(while_wanted(results.stream(engine, before)), before.layout.labels),
-            *(results.stream(engine, after), after.layout.labels),
-        )
+        with (
+            closing(results.stream(engine, before)) as old,
+            closing(results.stream(engine, after)) as new,
+        ):
+            return compare(while_wanted(old), before.layout.labels, new, after.layout.labels)
 
     return await in_turn(request, diff)

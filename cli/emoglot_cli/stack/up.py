@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from functools import partial
 
 import click
-from emoglot_db.disk import Disk
 from sqlalchemy import Connection
 
 from emoglot import settings
@@ -23,6 +22,7 @@ from emoglot_cli.stack.home import Home
 from emoglot_cli.stack.processes import FreezeWatch, emoglot_part
 from emoglot_cli.stack.supervision import ensure_supervisor
 from emoglot_db import heartbeats, pipelines, tokens
+from emoglot_db.disk import Disk
 
 START_SECONDS = 180
 
