@@ -20,6 +20,7 @@ _WIDE = ["cp932", "cp949", "gb18030", "big5hkscs"]  # their bytes are often vali
 _RARE = ["mac-roman", "cp850", "cp866", "koi8-r"]  # considered only where one of them fits best
 _CODE_PAGES = [f"cp{page}" for page in (*range(1250, 1259), 874)] + _WIDE + _RARE
 _DETECTED_BYTES = 1 << 18
+_ENOUGH_BYTES = 100
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,9 @@ def as_text(member: Member, encoding: str | None) -> Text:
     rivals = [name for name in scores if head.decode(name, "ignore") != text]
     # Where code pages agree on the start, the commonest is the likeliest to fit the rest.
     best = "cp1252" if "cp1252" in scores and "cp1252" not in rivals else best
-    least = min(0.8 * max(scores.values()), max(scores.values()) - 0.01)
+    # A few words are too little evidence, so there every other reading counts as close.
+    ratio = 0.8 if len(head) >= _ENOUGH_BYTES else 0
+    least = min(ratio * max(scores.values()), max(scores.values()) - 0.01)
     close = [n for n in rivals if scores[n] > least and (n not in _RARE or best in _RARE)]
     if close or least < 0:
         raise InputError(

@@ -21,7 +21,8 @@ from emoglot.pipeline.folder import read_pipeline
 from emoglot.pipeline.hub_classifier import classifier_pipeline
 
 SHIPPED = {"default": DEFINITION_FILE, "fast": "fast.json", "accurate": "accurate.json"}
-_WEIGHTS = Path(__file__).parent.parent / "weights" / "default"
+_FOLDERS = {"default": "default", "fast": "default", "accurate": "accurate"}  # under weights/
+_WEIGHTS = Path(__file__).parent.parent / "weights"
 # BRIGHTER's files for each of UBD's languages. Its English has no disgust, which that head learns
 # from Nigerian Pidgin, the nearest language to have it.
 _UBD_FILES = {"en": ("eng", "pcm"), "de": ("deu",), "es": ("esp",)}
@@ -40,8 +41,8 @@ class Preset(NamedTuple):
     translation: Translation = Translation()
 
 
-def _shipped(definition: str) -> Preset:
-    return Preset(lambda: read_pipeline(_WEIGHTS, definition))
+def _shipped(name: str) -> Preset:
+    return Preset(lambda: read_pipeline(_WEIGHTS / _FOLDERS[name], SHIPPED[name]))
 
 
 def _xlm_emo() -> Pipeline:
@@ -112,7 +113,7 @@ def _fit_command(language: str, folder: Path) -> str:
 
 
 PRESETS = {
-    **{name: _shipped(definition) for name, definition in SHIPPED.items()},
+    **{name: _shipped(name) for name in SHIPPED},
     "xlm-emo": Preset(_xlm_emo),
     "ubd": Preset(_ubd, Translation(licences.UBD_TRANSLATOR, "es", only_unknown=True)),
 }

@@ -128,7 +128,7 @@ def _side_heads(names: list[str], provenance: dict[str, Any]) -> tuple[SideHead,
 
 
 def _side_columns(heads: Sequence[SideHead]) -> list[pl.Expr]:
-    columns = []
+    columns: list[pl.Expr] = []
     labels = [(h, *pair) for h in heads for pair in zip(h.labels, h.score_names, strict=True)]
     for n, (head, label, name) in enumerate(labels):
         if head.activation == "softmax":

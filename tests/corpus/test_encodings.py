@@ -26,7 +26,14 @@ def table(text, before="1,hello there\n"):
     ],
 )
 def test_a_clear_code_page_is_found(read, text, encoding):
-    assert read("posts.csv", table(text).encode(encoding))[-1].text == text
+    content = table(text, before=f'1,"{text}"\n' * 8).encode(encoding)
+    assert read("posts.csv", content)[-1].text == text
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Я рад", "cp1251"), ("è così", "cp1252")])
+def test_a_few_words_in_a_code_page_are_refused(read, text, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read("posts.csv", table(text).encode(encoding))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from emoglot.pipeline.items import Embedding
 from emoglot.training import trainer, ubd
 from emoglot.training.output import building
 from emoglot.training.probes import Prober, Probes, Vectors
+from emoglot.training.recipes import Tuning
 from tests.tiny import tiny_model
 from tests.training.files import WORDS, emoglot, graded_rows, named_rows, scores, write_csv
 
@@ -49,14 +50,14 @@ def test_ubd_resumes_to_the_same_pipeline(tmp_path, encoder, graded, monkeypatch
     command += ["--pooling", "last_token", "--normalise", "--pca", 8, "-o"]
     emoglot(*command, tmp_path / "unbroken")
 
-    def interrupt(schedule, step, factor=trainer.RateSchedule.factor):
+    def interrupt(schedule, step, factor=Tuning.factor):
         if step == 4:
             raise KeyboardInterrupt
         return factor(schedule, step)
 
     with monkeypatch.context() as patch:
         patch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-        patch.setattr(trainer.RateSchedule, "factor", interrupt)
+        patch.setattr(Tuning, "factor", interrupt)
         emoglot(*command, tmp_path / "broken", fails=True)
     assert not (tmp_path / "broken").exists()
     assert list(tmp_path.glob(".broken.training/*/fine-tuning.pt"))

@@ -1,17 +1,17 @@
 """Train an encoder's adapters, and a head that lets each source mean its own thing by a label."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from emoglot.datasets.examples import CODEBOOK, FEELINGS, OUTPUTS, Example, as_row
+from emoglot.datasets.examples import CODEBOOK, FEELINGS, OUTPUTS, as_row
 from emoglot.posts import SENTIMENTS
 from emoglot.training.shipped.calibration import Layers
 from emoglot.training.shipped.coverage import COVERED
-from emoglot.training.shipped.mixture import draw_batches
+from emoglot.training.shipped.mixture import ExampleBatch
 from emoglot.training.shipped.plans import EncoderPlan
 from emoglot.training.trainable import TrainableEncoder
 from emoglot.training.trainer import fit
@@ -56,7 +56,7 @@ class SourceHead(nn.Module):
 def learn(
     encoder: TrainableEncoder,
     plan: EncoderPlan,
-    corpora: Mapping[str, Sequence[Example]],
+    batches: Sequence[ExampleBatch],
     checkpoint: Path,
     seed: int,
 ) -> SourceHead:
@@ -64,7 +64,6 @@ def learn(
     torch.manual_seed(seed)
     kept = [block for block in plan.blocks if block < len(encoder.blocks())]
     encoder.adapt(kept, min(plan.frozen, len(kept) - 1), plan.rank)
-    batches = list(draw_batches(corpora, plan, encoder, seed))
     with torch.no_grad():
         rows = [row for batch in batches[:_SCALING_BATCHES] for row, _ in batch]
         head = SourceHead(encoder.forward(rows))

@@ -13,7 +13,7 @@ from emoglot.embed.tokenizer import Ids
 from emoglot.training.shipped.plans import EncoderPlan
 from emoglot.training.trainable import TrainableEncoder
 
-type Batch = list[tuple[Ids, Example]]
+type ExampleBatch = list[tuple[Ids, Example]]
 
 # A corpus is drawn in a random order that favours the posts that teach most for their cost:
 # those with a rare feeling, those with labels from two sources, and short ones.
@@ -57,7 +57,7 @@ def draw_batches(
     plan: EncoderPlan,
     encoder: TrainableEncoder,
     seed: int,
-) -> Iterator[Batch]:
+) -> Iterator[ExampleBatch]:
     """Yield a batch for each step. No post comes twice before its whole corpus has come once."""
     streams = {name: itertools.cycle(_in_order(name, own, seed)) for name, own in corpora.items()}
     rng, max_tokens = random.Random(seed), min(plan.max_tokens, encoder.spec.max_tokens)

@@ -12,6 +12,8 @@ _CANDIDATES = np.arange(0.10, 0.80, 0.02)
 _SHARE_COST, _NEUTRAL_COST = 0.5, 0.2
 _PLAIN_ALARMS = 0.05  # the share of plain statements that may get an emotion
 _MARGIN = 0.01
+# In a language that the encoder barely reads, plain statements score up to about this.
+_LEAST_CALIBRATED = 0.27
 
 
 def for_real_posts(sources: Sequence[tuple[Array, Array]]) -> Array:
@@ -41,9 +43,10 @@ def for_calibrated(scores: Array, levels: Array) -> Array:
     A dev set may hold only a handful of posts with a rare emotion; their F1 would be noise.
     """
     scores = scores * (levels >= 0)
-    found = scores >= _CANDIDATES[:, None, None]
+    candidates = _CANDIDATES[_CANDIDATES > _LEAST_CALIBRATED]
+    found = scores >= candidates[:, None, None]
     expected = (scores * found).sum(axis=1) / (scores.sum(axis=0) + found.sum(axis=1)).clip(1e-9)
-    return np.asarray(_CANDIDATES[expected.argmax(axis=0)])
+    return np.asarray(candidates[expected.argmax(axis=0)])
 
 
 def above_plain(thresholds: Array, plain_scores: Array) -> Array:

@@ -20,7 +20,7 @@ from emoglot.training.recipes import DefaultSettings
 from emoglot.training.shipped.assembly import SIDE_HEADS, write_shipped
 from emoglot.training.shipped.bags import fit_bags
 from emoglot.training.shipped.learning import learn
-from emoglot.training.shipped.mixture import read_corpora
+from emoglot.training.shipped.mixture import draw_batches, read_corpora
 from emoglot.training.shipped.plans import PLANS, TAUGHT_POSTS
 from emoglot.training.trainable import TrainableEncoder
 from emoglot.training.trainer import once
@@ -52,7 +52,7 @@ def train_default(
     identity = [settings, PLANS, corpora, teacher and teacher.definition]
 
     with building(target, identity) as (work, folder):
-        bags = None
+        bags, seen = None, corpora["brighter"] + corpora["plain"]  # which the bags read whole
         for name in names:
             if teacher and "taught" not in corpora:
                 corpora["taught"] = _taught(data, teacher, settings, work / "taught.pt", device)
@@ -61,13 +61,15 @@ def train_default(
             encoder = TrainableEncoder(
                 model, plan.pooling, settings.max_tokens, "posts", device, f"{name}-encoder"
             )
-            head = learn(encoder, plan, corpora, work / f"{name}.pt", settings.seed)
+            batches = list(draw_batches(corpora, plan, encoder, settings.seed))
+            seen += [example for batch in batches for _, example in batch]
+            head = learn(encoder, plan, batches, work / f"{name}.pt", settings.seed)
             bags = bags or fit_bags(corpora, encoder.tokenizer)
             pipeline = write_shipped(folder, name, encoder, head.as_layers(), bags, dev)
             teacher = teacher or pipeline
 
-        tuned_on = [e for e in dev if e.targets.keys() <= {"brighter", CODEBOOK}]
-        save_seen(folder, [e.text for part in (*corpora.values(), tuned_on) for e in part])
+        seen += [example for example in dev if example.targets.keys() <= {"brighter", CODEBOOK}]
+        save_seen(folder, [example.text for example in seen])
         (folder / CARD_FILE).write_text(_CARD, encoding="utf-8")
 
 
