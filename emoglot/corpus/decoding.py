@@ -91,6 +91,8 @@ def as_text(member: Member, encoding: str | None) -> Text:
     )
     scores = {c["encoding"]: c["confidence"] for c in candidates if c["encoding"]}
     best = max(scores, key=lambda name: (scores[name], name == "cp1252"), default="utf-8")
+    if head.isascii() and not best.startswith("utf"):  # it has a NUL, but is not UTF-16
+        best = "utf-8"
     # One stray byte rules UTF-8 out for chardet, and a code page would garble the other lines.
     if best.startswith("utf") or (best not in _WIDE and any(map(_is_utf8, head.splitlines()))):
         return Text(member, best if best.startswith("utf") else "utf-8")
@@ -112,4 +114,4 @@ def as_text(member: Member, encoding: str | None) -> Text:
 
 
 def _is_utf8(line: bytes) -> bool:
-    return not line.isascii() and "\ufffd" not in line.decode(errors="replace")
+    return not line.isascii() and line.decode(errors="ignore").encode() == line

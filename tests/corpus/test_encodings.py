@@ -78,3 +78,8 @@ def test_a_file_cut_inside_a_character_keeps_the_posts_before(read):
 def test_a_corpus_stored_by_the_first_release_is_not_found_again(write):
     with Reader([write("a.csv", "text,date\nhi,24-03-2021 11.35\n")]) as reader:
         assert reader.digest() != "2b183bfe8def772938fdfee0b70b6ff60f07d33f88a5477948462618498c1725"
+
+
+@pytest.mark.parametrize("text", ["a\0b", "\0\x01\x1b", "a\0\ufffd"])
+def test_utf8_with_a_stray_nul_is_still_utf8(read, text):
+    assert read("posts.csv", table(text).encode())[-1].text == text.replace("\0", "")
