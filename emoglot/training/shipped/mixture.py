@@ -59,7 +59,7 @@ def draw_batches(
     seed: int,
 ) -> Iterator[ExampleBatch]:
     """Yield a batch for each step. No post comes twice before its whole corpus has come once."""
-    streams = {name: itertools.cycle(_in_order(name, own, seed)) for name, own in corpora.items()}
+    streams = {name: itertools.cycle(in_order(name, own, seed)) for name, own in corpora.items()}
     rng, max_tokens = random.Random(seed), min(plan.max_tokens, encoder.spec.max_tokens)
     for phase in plan.hold, plan.decay:
         names = [name for name in phase.shares if corpora[name]]
@@ -75,7 +75,9 @@ def draw_batches(
             yield from batches
 
 
-def _in_order(corpus: str, examples: Sequence[Example], seed: int) -> list[Example]:
+def in_order(corpus: str, examples: Sequence[Example], seed: int) -> list[Example]:
+    """Return a corpus's posts in a random order, those that teach most for their cost first."""
+
     def weight(example: Example) -> float:
         rarity = max(
             (own for name, own in _FEELING_WEIGHTS.items() if example.has(name)), default=1

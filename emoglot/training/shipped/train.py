@@ -1,6 +1,5 @@
 """The shipped pipelines, from the corpora to one folder: the teacher first, then its students."""
 
-import random
 from pathlib import Path
 
 import torch
@@ -20,7 +19,7 @@ from emoglot.training.recipes import DefaultSettings
 from emoglot.training.shipped.assembly import SIDE_HEADS, write_shipped
 from emoglot.training.shipped.bags import fit_bags
 from emoglot.training.shipped.learning import learn
-from emoglot.training.shipped.mixture import draw_batches, read_corpora
+from emoglot.training.shipped.mixture import draw_batches, in_order, read_corpora
 from emoglot.training.shipped.plans import PLANS, TAUGHT_POSTS
 from emoglot.training.trainable import TrainableEncoder
 from emoglot.training.trainer import once
@@ -85,8 +84,7 @@ def _taught(
     posts = [
         p for p in public.real_posts(data, labelled=False) if p.language not in settings.without
     ]
-    count = min(len(posts), round(TAUGHT_POSTS * settings.length))
-    posts = random.Random(settings.seed).sample(posts, count)
+    posts = in_order("unlabelled", posts, settings.seed)[: round(TAUGHT_POSTS * settings.length)]
     outputs = [*teacher.definition.labels, *(n for head in SIDE_HEADS for n in head.labels)]
 
     def score() -> torch.Tensor:
