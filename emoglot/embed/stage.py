@@ -6,12 +6,12 @@ from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
-lazy import numpy as np
 lazy import torch
 
 from emoglot.pipeline.definition import ClassifierHeadSpec, Definition, EncoderSpec, Pipeline, Route
 from emoglot.pipeline.items import Embedding, Passage
 from emoglot.pipeline.stage import SELF_TEST_POST, Batch, Machine, Stage, by_route
+lazy from emoglot.embed import rounding
 lazy from emoglot.embed.encoder import Encoder, EncoderEngine
 lazy from emoglot.embed.engines.ct2_encoder import INT8_FOLDER, CT2Encoder
 lazy from emoglot.embed.engines.torch_encoder import TorchEncoder
@@ -21,18 +21,27 @@ lazy from emoglot.hub.conversion import converted
 lazy from emoglot.hub.devices import pick_device, usable_cores
 lazy from emoglot.hub.download import fetch
 
-_CONVERSION_VERSION = 4
+_CONVERSION_VERSION = 5
 
 
 class Embed(Stage[Passage, Embedding]):
-    name, model, version = "embed", "encoder", 2
+    name, model, version = "embed", "encoder", 3
     columns = "vectors bytea, tokens text[], language text, precision text"
 
     def encode(self, output: Embedding) -> Sequence[object]:
-        return output.vectors.tobytes(), *output[1:]
+        # A space takes a third of the bytes of the sign for one.
+        tokens = [window.replace("▁", " ") for window in output.tokens]
+        return rounding.pack(output), tokens, output.language, output.precision
 
-    def decode(self, vectors: bytes, tokens: list[str], *rest: str | None) -> Embedding:
-        return Embedding(np.frombuffer(vectors, np.float16).reshape(len(tokens), -1), tokens, *rest)
+    def decode(
+        self,
+        vectors: bytes,
+        tokens: list[str],
+        language: str | None = None,
+        precision: str | None = None,
+    ) -> Embedding:
+        windows = [window.replace(" ", "▁") for window in tokens]
+        return Embedding(rounding.unpack(vectors, len(windows)), windows, language, precision)
 
     def probe(self, like: Passage) -> list[Passage]:
         return [Passage(SELF_TEST_POST, like.language)]
@@ -51,7 +60,15 @@ class Embed(Stage[Passage, Embedding]):
         device, cores = pick_device(machine.device), usable_cores(machine.threads)
         if machine.threads is not None:
             os.environ.setdefault("RAYON_NUM_THREADS", str(cores))  # the tokenizer's threads
-        return by_route(pipeline.definition, lambda r: load_encoder(pipeline, r, device, cores))
+
+        def load(route: Route) -> Batch[Passage, Embedding]:
+            encoder = load_encoder(pipeline, route, device, cores)
+            # Only means over tokens have been measured to lose nothing in 8 bits.
+            if route.encoder.pooling != "mean":
+                return encoder
+            return lambda passages: rounding.rounded(encoder(passages))
+
+        return by_route(pipeline.definition, load)
 
 
 def load_encoder(
@@ -64,6 +81,7 @@ def load_encoder(
     folders = [converted_encoder(pipeline, route, a) if may_convert else None for a in adapters]
     tokenizer = Tokenizer.load(folders[0]) if folders[0] else None
     tokenizer = tokenizer or load_tokenizer(fetch(spec.model, pipeline.paths, weights=False))
+    tokenizer.threads = cores
 
     def engine(adapter: str | None, folder: Path | None) -> EncoderEngine:
         if folder and (folder / INT8_FOLDER).is_dir():

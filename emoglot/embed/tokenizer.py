@@ -12,14 +12,16 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from emoglot.embed import windows
+from emoglot.embed import unigram, windows
+from emoglot.embed.unigram import Unigram
 lazy from emoglot.hub.checkpoints import load_hub_tokenizer
 
 Ids = NDArray[np.int32]
 
 _SENTENCE_END = re.compile(r"[.!?…。！？｡؟۔।॥።፧။។։\n][\"'”’»)\]]*\s*$")
-_TOKENIZER_FILE, _FRAME_FILE = "tokenizer.json", "frame.json"
-# A multilingual tokenizer takes a second and 250 MB, so encoders that have the same one share it.
+_BLANK = re.compile("[ \n]")
+_TOKENIZER_FILE, _UNIGRAM_FILE, _FRAME_FILE = "tokenizer.json", "unigram.json", "frame.json"
+# A multilingual tokenizer is large and slow to load, so encoders that have the same one share it.
 _loaded: weakref.WeakValueDictionary[bytes, Tokenizer] = weakref.WeakValueDictionary()
 
 
@@ -33,18 +35,19 @@ class Frame(NamedTuple):
 
 
 class Tokenizer:
-    """Wraps a `tokenizers.Tokenizer`, or a tokenizer of transformers that is written in Python."""
+    """Wraps a `Unigram`, a `tokenizers.Tokenizer`, or one of transformers' that is in Python."""
 
     def __init__(self, backend: Any, frame: Frame) -> None:
         self._backend = backend
         self.frame = frame
+        self.threads: int | None = None  # a `Unigram`'s; `tokenizers` has its own setting
         self._before, self._after = (np.array(ids, np.int32) for ids in frame[:2])
         self._ends_sentence = functools.cache(
             lambda token: bool(_SENTENCE_END.search(backend.decode([token])))
         )
-        fast = isinstance(backend, tokenizers.Tokenizer)
+        fast = isinstance(backend, Unigram | tokenizers.Tokenizer)
         name_of = backend.id_to_token if fast else backend.convert_ids_to_tokens
-        self._spelling = functools.cache(lambda token: name_of(token).lower())
+        self._spelling = functools.cache(lambda token: _BLANK.sub("▁", name_of(token).lower()))
 
     @classmethod
     def from_transformers(cls, source: Any) -> Tokenizer:
@@ -55,6 +58,8 @@ class Tokenizer:
         end = start + len(bare)
         # The calls above also cleared any truncation and padding that was saved with the backend.
         backend = getattr(source, "backend_tokenizer", source)
+        if isinstance(backend, tokenizers.Tokenizer) and (converted := unigram.convert(backend)):
+            backend = Unigram(converted)
         return cls(
             backend, Frame(ids[:start], ids[end:], types and types[: start + 1] + types[end:])
         )
@@ -64,21 +69,29 @@ class Tokenizer:
         """Read what `save` wrote, if it wrote anything."""
         if not (folder / _FRAME_FILE).exists():
             return None
-        frame, saved = ((folder / name).read_bytes() for name in (_FRAME_FILE, _TOKENIZER_FILE))
+        is_unigram = (folder / _UNIGRAM_FILE).exists()
+        frame = (folder / _FRAME_FILE).read_bytes()
+        saved = (folder / (_UNIGRAM_FILE if is_unigram else _TOKENIZER_FILE)).read_bytes()
         key = hashlib.sha256(frame + saved).digest()
         if (tokenizer := _loaded.get(key)) is None:
-            backend = tokenizers.Tokenizer.from_buffer(saved)
+            backend = Unigram(saved) if is_unigram else tokenizers.Tokenizer.from_buffer(saved)
             _loaded[key] = tokenizer = cls(backend, Frame(*json.loads(frame)))
         return tokenizer
 
     def save(self, folder: Path) -> None:
         """Write files that load without transformers, if this tokenizer can do without it."""
-        if isinstance(self._backend, tokenizers.Tokenizer):
+        if isinstance(self._backend, Unigram):
+            (folder / _UNIGRAM_FILE).write_bytes(self._backend.converted)
+        elif isinstance(self._backend, tokenizers.Tokenizer):
             self._backend.save(str(folder / _TOKENIZER_FILE), pretty=False)
-            (folder / _FRAME_FILE).write_text(json.dumps(self.frame))
+        else:
+            return
+        (folder / _FRAME_FILE).write_text(json.dumps(self.frame))
 
     def __call__(self, texts: list[str]) -> list[Ids]:
         """Return each text's tokens, all of them, without the frame."""
+        if isinstance(self._backend, Unigram):
+            return self._backend(texts, self.threads)
         if isinstance(self._backend, tokenizers.Tokenizer):
             rows = [e.ids for e in self._backend.encode_batch_fast(texts, add_special_tokens=False)]
         else:
@@ -98,7 +111,10 @@ class Tokenizer:
         return [tokens[start:end] for start, end in spans]
 
     def spell(self, tokens: Ids) -> str:
-        """Return the tokens as the vocabulary writes them, in lower case and joined."""
+        """Return the tokens as the vocabulary writes them, in lower case and joined.
+
+        A space or a line break is always written "▁".
+        """
         return "".join(map(self._spelling, tokens.tolist()))
 
     def framed(self, tokens: Ids) -> Ids:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emoglot.text.marks import HASHTAG, without_addresses
-from emoglot.text.spelling import plain_letters, unstretched
+from emoglot.text.spelling import has_triple, plain_letters, unstretched
 
 MAX_CHARS = 1000  # reading more of a post does not improve the guess
 _LONGEST_NGRAM = 6
@@ -60,7 +60,9 @@ def _plain(text: str) -> str:
         return ""
     if not any(map(str.isalpha, spaced)):
         return ""
-    return _STRETCHED.sub(r"\1\1", f" {unstretched(spaced)} ")
+    if has_triple(spaced):
+        spaced = _STRETCHED.sub(r"\1\1", unstretched(spaced))
+    return f" {spaced} "
 
 
 class Automaton(NamedTuple):

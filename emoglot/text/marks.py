@@ -46,14 +46,19 @@ ADDRESS_IN_ANY_SCRIPT = re.compile(
     _addresses(r'[^\s<>"]', r"""[^\s<>".,;:!?)\]'’”]""", _ANY_HANDLE, _OTHER_ENDINGS),
     re.IGNORECASE,
 )
-MAY_HOLD_ADDRESS = re.compile(r"[/@＠#\[]|[.:]\w")  # a text with none of these needs no search
+# A text with none of these signs needs no search. A pattern that starts with one set of characters
+# is found fastest.
+MAY_HOLD_ADDRESS = re.compile(r"[/@＠#\[.:](?:(?<![.:])|\w)")
+# No address holds one of these spaces, and each holds one of these signs.
+_BETWEEN_ADDRESSES = re.compile(" (?!@)")
+_ADDRESS_SIGN = re.compile(r"[/@＠\[]|##|[.:].")
 
 # Single kinds, for the models that were trained to treat them differently.
 LINK = re.compile(f"{_SCHEME}[!-~]*", re.IGNORECASE)
 MENTION = re.compile(f"(?<![A-Za-z0-9_])@{_ASCII_HANDLE}")
 REDDIT_USER = re.compile(r"(?<![\w/])/?u/[A-Za-z0-9_-]+")
 RETWEET = re.compile(r"^\s*RT @\S+")
-STAND_IN = re.compile(r"@<username>|##URL##|<\|\w+\|>|@?\b(?:URL|USER)\b|\[(?:NAME|RELIGION)\]")
+_STAND_IN = re.compile(r"@<username>|##URL##|<\|\w+\|>|@?\b(?:URL|USER)\b|\[(?:NAME|RELIGION)\]")
 ALPHANUMERIC_HASHTAG = re.compile(r"#\w+")
 
 # Python's \w lacks combining marks, which most scripts of South Asia spell with.
@@ -65,4 +70,14 @@ HASHTAG = re.compile(
 
 def without_addresses(text: str) -> str:
     """Replace each link, email address and mention by a space."""
-    return ADDRESS.sub(" ", text) if MAY_HOLD_ADDRESS.search(text) else text
+    if not MAY_HOLD_ADDRESS.search(text):
+        return text
+    # The grammar is slow at every character, so it reads only the words that it could match.
+    words = _BETWEEN_ADDRESSES.split(text)
+    return " ".join([ADDRESS.sub(" ", w) if _ADDRESS_SIGN.search(w) else w for w in words])
+
+
+def without_stand_ins(text: str) -> str:
+    """Replace by a space what anonymised corpora write for a name or a link."""
+    may_hold = "<" in text or "[" in text or "URL" in text or "USER" in text
+    return _STAND_IN.sub(" ", text) if may_hold else text

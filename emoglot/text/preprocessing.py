@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from emoglot.text import marks
-from emoglot.text.spelling import plain_letters, spaced, unstretched
+from emoglot.text.spelling import has_triple, plain_letters, spaced, unstretched
 
 # What some corpora write for a line break, a mention or a link.
 _CORPUS_MARK = re.compile(r"\\n|\|LBR\||<user>|<url>")
@@ -31,7 +31,10 @@ _GLOSSES = {
     "😮 wow": "😮😲😯🤯😳",
 }
 _GLOSS_OF = {emoji: f" {gloss} " for gloss, group in _GLOSSES.items() for emoji in group}
-_EMOJI_RUN = re.compile(f"([{''.join(_GLOSS_OF)}])(?: ?\\1)*")
+# Two ranges find the candidates ten times as fast as the list of emoji would.
+_EMOJI_RUN = re.compile(
+    f"([{min(_GLOSS_OF)}-\u2bff\U0001f000-{max(_GLOSS_OF)}])(?<=[{''.join(_GLOSS_OF)}])(?: ?\\1)*"
+)
 
 
 def preprocess(text: str, scheme: str) -> str:
@@ -45,7 +48,7 @@ def _xlm_emo(text: str) -> str:
 
 def _emoglot(text: str) -> str:
     # Links and mentions go altogether, so that they cannot move a score.
-    text = marks.RETWEET.sub("", marks.STAND_IN.sub(" ", text))
+    text = marks.RETWEET.sub("", marks.without_stand_ins(text))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = marks.REDDIT_USER.sub(" ", marks.MENTION.sub(" ", marks.LINK.sub(" ", text)))
     text = marks.ALPHANUMERIC_HASHTAG.sub(lambda tag: " " + _WORD_BREAK.sub(" ", tag[0][1:]), text)
@@ -61,16 +64,18 @@ def _posts(text: str) -> str:
 
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), plain_letters(text))
     text = marks.without_addresses(
-        marks.STAND_IN.sub(" ", marks.RETWEET.sub("", _CORPUS_MARK.sub(" ", text)))
+        marks.without_stand_ins(marks.RETWEET.sub("", _CORPUS_MARK.sub(" ", text)))
     )
     return _tidy(marks.HASHTAG.sub(words, unstretched(text)))
 
 
 def _tidy(text: str) -> str:
-    text = _STRETCH.sub(r"\1\1\1", _EMOJI_STYLE.sub("", text))
+    text = _EMOJI_STYLE.sub("", text)
+    if has_triple(text):
+        text = _STRETCH.sub(r"\1\1\1", text)
     text = _EMOJI_RUN.sub(lambda run: _GLOSS_OF[run[1]], text)
     # A cased vocabulary spells a word in capitals out letter by letter, and loses its sense.
-    return " ".join(w.lower() if len(w) > 1 and w.isupper() else w for w in text.split())
+    return " ".join([w.lower() if w.isupper() and len(w) > 1 else w for w in text.split()])
 
 
 SCHEMES: dict[str, Callable[[str], str]] = {

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 lazy import wordfreq
 
@@ -12,7 +12,8 @@ lazy import wordfreq
 _SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡʏᴢ", "abcdefghijklmnopqrstuvwyz")
 _SURELY_SMALL_CAPITAL = re.compile("[ᴀʙᴄᴅᴇꜰɢʜᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ]")
 _LETTERLIKE_EMOJI = re.compile("[ℹ™Ⓜ㊗㊙\U0001f201-\U0001f251]")  # they would turn into letters
-_WORD = re.compile(r"[^\W\d_]+")
+_TRIPLE = re.compile(r"(?s)(.)\1\1")
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _RUN = re.compile(r"(?!III\b|XXX[IV]*\b)([^\W\d_])\1{2,}")  # but not in a Roman numeral
 _MAX_RUNS = 4
 _MAX_TAG_CHARS, _MAX_WORD_CHARS = 40, 20
@@ -26,20 +27,41 @@ _SHORT_WORD_CENTIBELS = 370  # rarer words of one or two letters are initials an
 
 def plain_letters(text: str) -> str:
     """Return the text with bold, italic, fullwidth and small-capital letters as plain ones."""
+    if text.isascii():
+        return text
     text = unicodedata.normalize("NFKC", _LETTERLIKE_EMOJI.sub(" ", text))
     return text.translate(_SMALL_CAPITALS) if _SURELY_SMALL_CAPITAL.search(text) else text
 
 
+def has_triple(text: str) -> bool:
+    """Whether a character occurs three times in a row. It is quicker than any narrower search."""
+    return _TRIPLE.search(text) is not None
+
+
 def unstretched(text: str) -> str:
     """Shorten each run of a letter to one or two, whichever gives the commoner word."""
-    return _WORD.sub(lambda word: _shortened(word[0]), text) if _RUN.search(text) else text
+    if has_triple(text) and _RUN.search(text):
+        return _WORD.sub(lambda word: _shortened(word[0]), text)
+    return text
 
 
 def spaced(tag: str) -> str:
     """Cut a run-on hashtag, such as "sohappy", into words, if one language's words make it up."""
-    if not tag.isalpha() or len(tag) > _MAX_TAG_CHARS or _cost(tag) < _UNKNOWN_COST:
+    return _spaced(tag) if tag.isalpha() and len(tag) <= _MAX_TAG_CHARS else tag
+
+
+@lru_cache(maxsize=20_000)
+def _spaced(tag: str) -> str:
+    text, known = tag.lower(), _known_words()
+    if text in known:
         return tag
-    _, words = min(_likeliest_words(tag.lower(), language) for language in _LANGUAGES)
+    parts = [
+        (start, end, word)
+        for end in range(1, len(text) + 1)
+        for start in range(max(0, end - _MAX_WORD_CHARS), end)
+        if (word := text[start:end]) in known
+    ]
+    _, words = min(_likeliest_words(parts, len(text), _costs(code)) for code in _LANGUAGES)
     return " ".join(words) if 0 < len(words) <= max(2, len(tag) / _MIN_MEAN_CHARS) else tag
 
 
@@ -53,22 +75,28 @@ def _shortened(word: str) -> str:
     return min([*map("".join, itertools.product(*choices)), word], key=_cost)
 
 
-def _likeliest_words(text: str, language: str) -> tuple[float, list[str]]:
-    costs = _costs(language)
+def _likeliest_words(
+    parts: list[tuple[int, int, str]], length: int, costs: dict[str, float]
+) -> tuple[float, list[str]]:
+    """`parts` has the start, end and letters of each possible word of a text, by their ends."""
     best: dict[int, tuple[float, list[str]]] = {0: (0, [])}  # by how much of the text is used
-    for end in range(1, len(text) + 1):
-        options = [
-            (best[start][0] + costs[word] + _WORD_COST, [*best[start][1], word])
-            for start in range(max(0, end - _MAX_WORD_CHARS), end)
-            if start in best and (word := text[start:end]) in costs
-        ]
-        if options:
-            best[end] = min(options)
-    return best.get(len(text), (math.inf, []))
+    for start, end, word in parts:
+        if start in best and word in costs:
+            cost, words = best[start]
+            option = cost + costs[word] + _WORD_COST, [*words, word]
+            if end not in best or option < best[end]:
+                best[end] = option
+    return best.get(length, (math.inf, []))
 
 
 def _cost(word: str) -> float:
-    return min(_costs(language).get(word.lower(), _UNKNOWN_COST) for language in _LANGUAGES)
+    word = word.lower()
+    return min([_costs(language).get(word, _UNKNOWN_COST) for language in _LANGUAGES])
+
+
+@cache
+def _known_words() -> frozenset[str]:
+    return frozenset().union(*map(_costs, _LANGUAGES))
 
 
 @cache
@@ -76,8 +104,9 @@ def _costs(language: str) -> dict[str, float]:
     """Return the negative logarithm of each word's frequency, less the language's head start."""
     bands = wordfreq.get_frequency_list(language, "small")  # each a centibel rarer than the last
     return {
-        word: centibels * math.log(10) / 100 - _LANGUAGES[language]
+        word: cost
         for centibels, words in enumerate(bands)
+        for cost in [centibels * math.log(10) / 100 - _LANGUAGES[language]]
         for word in words
         if len(word) > 2 or centibels < _SHORT_WORD_CENTIBELS
     }

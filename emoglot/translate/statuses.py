@@ -14,6 +14,7 @@ lazy from emoglot.translate.translator import Outcome, Translator
 _INVISIBLE = frozenset({"Zs", "Zl", "Zp", "Cc", "Cf"})
 _BLANK = frozenset("\u115f\u1160\u2800\u3164\ufe0f\uffa0")  # letters and signs that draw nothing
 _SEPARATORS = frozenset(":,.-–|/…")  # as in "RT @ann: https://t.co/x"
+_READABLE = Prepared("ok")
 
 
 class Prepare:
@@ -91,12 +92,14 @@ def _by_form(text: str) -> Prepared:
     if len(text) > MAX_POST_CHARS:
         note = f"The post has {len(text):,} characters, and the limit is {MAX_POST_CHARS:,}."
         return Prepared("too_long", note)
+    if any(word.islower() and word.isalpha() for word in text.split()):  # so no address
+        return _READABLE
     if all(map(_is_blank, text)):
         return Prepared("empty", "The post has no text.")
     rest = without_addresses(text)
     if rest != text and all(char in _SEPARATORS or _is_blank(char) for char in rest):
         return Prepared("empty", "The post has only links or mentions.")
-    return Prepared("ok")
+    return _READABLE
 
 
 def _is_blank(char: str) -> bool:

@@ -120,7 +120,7 @@ def test_longest_post_is_read_whole(pipeline, convert_here, unit):
     assert max(map(len, windows)) <= 62
     stored = EMBED.decode(*EMBED.encode(long))
     assert np.array_equal(stored.vectors, long.vectors)
-    assert stored[1:] == (long.tokens, "en", "cpu int8")
+    assert stored[1:4] == (long.tokens, "en", "cpu int8")
 
 
 @settings(derandomize=True, deadline=None)

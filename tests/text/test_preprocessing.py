@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from emoglot.text.marks import ADDRESS, without_addresses
 from emoglot.text.preprocessing import preprocess
+
+ADDRESS_PARTS = [*" @＠#/.:=…\na好", "RT ", "www", "https://", "did:plc:", "com", "u/", "##URL##"]
+ADDRESS_PARTS += ["[NAME]", "<user>"]
 
 
 @pytest.mark.parametrize(
@@ -50,3 +54,9 @@ def test_a_mention_or_a_link_changes_nothing(text):
 )
 def test_posts_scheme_spells_plainly(text, expected):
     assert preprocess(text, "posts") == expected
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(ADDRESS_PARTS)).map("".join))
+def test_searching_word_by_word_finds_every_address(text):
+    assert without_addresses(f"{text} @ann") == ADDRESS.sub(" ", f"{text} @ann")

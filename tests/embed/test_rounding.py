@@ -1,0 +1,70 @@
+import json
+
+import numpy as np
+import pytest
+
+from emoglot.embed.rounding import rounded
+from emoglot.embed.stage import load_encoder
+from emoglot.pipeline.items import Embedding, Passage
+from emoglot.pipeline.stage import Machine
+from emoglot.resolve import resolve_pipeline
+from emoglot.stages import EMBED
+from tests.tiny import TEXTS, tiny_model, tiny_pipeline
+
+
+def embedding(windows, width=384, seed=0):
+    vectors = np.random.default_rng(seed).normal(size=(windows, width)).astype(np.float16)
+    return Embedding(vectors, ["▁so▁good"] * windows, "en", "cpu int8")
+
+
+def assert_is_stored_whole(own):
+    stored = EMBED.decode(*EMBED.encode(own))
+    assert stored.vectors.dtype == own.vectors.dtype
+    assert np.array_equal(stored.vectors, own.vectors)
+    assert stored[1:4] == own[1:4]
+
+
+@pytest.mark.parametrize("windows", [1, 2, 7])
+def test_rounded_vectors_take_half_the_bytes_and_come_back_exactly(windows):
+    exact = embedding(windows)
+    _, own = rounded([embedding(3, seed=1), exact])
+    assert len(EMBED.encode(own)[0]) == 386 * windows + 1
+    assert np.abs(own.vectors - exact.vectors).max() < np.abs(exact.vectors).max() / 220
+    assert np.array_equal(own.vectors, rounded([exact])[0].vectors)
+    assert_is_stored_whole(own)
+
+
+def with_one_huge_number():
+    own = embedding(2)
+    own.vectors[1, 5] = 60
+    return own
+
+
+@pytest.mark.parametrize(
+    "exact",
+    [
+        with_one_huge_number(),
+        embedding(1, width=6),
+        embedding(1, width=129),
+        Embedding(np.zeros((1, 384), np.float16), [""]),
+    ],
+)
+def test_vectors_that_would_lose_by_rounding_stay_as_they_are(exact):
+    (own,) = rounded([exact])
+    assert np.array_equal(own.vectors, exact.vectors)
+    assert_is_stored_whole(own)
+
+
+@pytest.mark.parametrize(("pooling", "number_bytes"), [("mean", 1), ("cls", 2)])
+def test_the_stage_gives_what_is_stored(tmp_path, convert_here, pooling, number_bytes):
+    encoder = tiny_model(tmp_path / "source", hidden_size=128, num_hidden_layers=1)
+    path = tiny_pipeline(tmp_path / "pipeline", encoder=encoder) / "pipeline.json"
+    definition = json.loads(path.read_text())
+    definition["encoder"]["pooling"] = pooling
+    path.write_text(json.dumps(definition))
+    pipeline, passages = resolve_pipeline(path), [*map(Passage, TEXTS)]
+    exact = load_encoder(pipeline, pipeline.definition.all_routes()[None], "cpu", 1)(passages)
+    for own, other in zip(EMBED.load(pipeline, Machine("cpu", 1))(passages), exact, strict=True):
+        assert len(EMBED.encode(own)[0]) // own.vectors.size == number_bytes
+        np.testing.assert_allclose(own.vectors, other.vectors, atol=0.02)
+        assert_is_stored_whole(own)
