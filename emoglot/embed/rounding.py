@@ -54,4 +54,4 @@ def unpack(stored: bytes, windows: int) -> NDArray[np.float16]:
 
 def _restore(rows: NDArray[np.int8]) -> NDArray[np.float16]:
     step = rows[:, -_STEP_BYTES:].view(np.float16).astype(np.float32)
-    return (rows[:, :-_STEP_BYTES] * step).astype(np.float16)
+    return np.asarray(rows[:, :-_STEP_BYTES] * step, np.float16)

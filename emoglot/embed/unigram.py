@@ -13,7 +13,7 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 lazy import sentencepiece
-lazy from sentencepiece import sentencepiece_model_pb2 as proto
+lazy from sentencepiece import sentencepiece_model_pb2
 
 _SPACE = "▁"
 _SPLITTERS = [
@@ -32,6 +32,7 @@ def convert(backend: tokenizers.Tokenizer) -> bytes | None:
     source = json.loads(backend.to_str())
     if not _is_plain(source):
         return None
+    proto: Any = sentencepiece_model_pb2  # its classes are made on import
     as_written = {"add_dummy_prefix": False, "remove_extra_whitespaces": False}
     model = proto.ModelProto(normalizer_spec=as_written)
     for piece, score in source["model"]["vocab"]:

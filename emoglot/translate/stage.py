@@ -11,7 +11,7 @@ lazy from emoglot.translate.translator import load_translator
 class Translate(Stage[Source, Prepared]):
     """It is given the embed stage, to compare the meaning of a translation and its original."""
 
-    name, model, version = "translate", "translator", 4
+    name, model, version = "translate", "translator", 5
     columns = (
         "status text, note text, language text, translation text, cosine float4, precision text"
     )
