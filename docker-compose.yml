@@ -74,6 +74,8 @@ services:
   api:
     <<: *part
     command: [emoglot, api, --host, 0.0.0.0, --port, "8000"]
+    environment: {<<: [*servers, *hub], EMOGLOT_SCHEDULE_FOLDER: /folders}
+    volumes: ["${SCHEDULE_FOLDER:-folders}:/folders:ro"]
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       <<: *health
@@ -99,6 +101,13 @@ services:
     <<: *part
     command: [emoglot, beat]
     healthcheck: {<<: *health, test: [CMD, emoglot, health, beat]}
+
+  courier:
+    <<: *part
+    command: [emoglot, courier]
+    environment: {<<: *servers, EMOGLOT_SCHEDULE_FOLDER: /folders}
+    volumes: ["${SCHEDULE_FOLDER:-folders}:/folders"]
+    healthcheck: {<<: *health, test: [CMD, emoglot, health, courier]}
 
   translate:
     <<: *cpu-worker
@@ -146,3 +155,4 @@ services:
 volumes:
   postgres:
   models:
+  folders:

@@ -1,4 +1,4 @@
-# The API, Flower, beat, the dispatcher and migrations. Build from the repository's root.
+# The API, Flower, beat, the dispatcher, the courier and migrations. Build from the repository's root.
 FROM python:3.15-slim
 RUN --mount=type=bind,target=/source \
     pip install --no-cache-dir uv \

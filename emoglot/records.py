@@ -1,12 +1,15 @@
 """What the service says about its corpora, pipelines, jobs and schedules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, get_args
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 STATES: tuple[State, ...] = get_args(State)
 ACTIVE_STATES: tuple[State, ...] = ("queued", "running")
+RunState = Literal["reading", "labelling", "writing", "done", "failed"]
+Health = Literal["ok", "late", "failed"]
+HEALTHS: tuple[Health, ...] = get_args(Health)
 NIGHTLY = "0 3 * * *"
 MAX_UPLOAD_FILES = 10_000
 MAX_SAMPLE = 10_000
@@ -75,7 +78,53 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Watch:
+    """The folder whose new posts a schedule takes in. `options` are those of `ReadOptions`."""
+
+    folder: str
+    options: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The folder where a schedule writes an export and a report, which compares the groups `by`."""
+
+    folder: str
+    format: str = "csv"
+    pseudonymise: bool = False
+    by: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of a schedule. `job_id` holds the current results, and may be an earlier run's.
+
+    `note` says how it is going or how it ended. `notes` say what became of each new file, and
+    `problems` name the files that could not be taken in. `delivered` are the files written.
+    """
+
+    job_id: int | None
+    started: bool
+    note: str
+    id: int
+    state: RunState
+    posts_added: int
+    notes: list[str]
+    problems: list[str]
+    delivered: list[str]
+    waiting: str | None
+    started_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def active(self) -> bool:
+        return self.finished_at is None
+
+
+@dataclass(frozen=True)
 class Schedule:
+    """`when` is its times in words. `health` is `failed` until a later run succeeds."""
+
     id: int
     corpus_id: int
     pipeline: str
@@ -85,15 +134,19 @@ class Schedule:
     last_run_at: datetime | None
     last_job_id: int | None
     last_note: str | None
+    when: str
+    watch: Watch | None
+    delivery: Delivery | None
+    health: Health
+    last_run: Run | None
 
 
 @dataclass(frozen=True)
-class Run:
-    """One run of a schedule. `job_id` holds the current results, and may be an earlier run's."""
+class Times:
+    """A cron expression in words, and the next few times that it names."""
 
-    job_id: int | None
-    started: bool
-    note: str
+    when: str
+    next_runs: list[datetime]
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,11 @@ def database_url() -> str | None:
     return os.environ.get("EMOGLOT_DATABASE_URL") or None
 
 
+def _optional_folder(variable: str) -> Path | None:
+    folder = os.environ.get(variable)
+    return Path(folder).expanduser().resolve() if folder else None
+
+
 def database_folder() -> Path | None:
     """Where the local stack keeps Postgres's files. The stack sets this for its own processes."""
     folder = os.environ.get("EMOGLOT_DATABASE_FOLDER")
@@ -66,8 +71,12 @@ def hand_to_worker_processes(device: str, threads: int) -> None:
 
 def import_folder() -> Path | None:
     """The only folder on the server whose files the API's clients may name."""
-    folder = os.environ.get("EMOGLOT_IMPORT_FOLDER")
-    return Path(folder).expanduser().resolve() if folder else None
+    return _optional_folder("EMOGLOT_IMPORT_FOLDER")
+
+
+def schedule_folder() -> Path | None:
+    """It holds a folder for each owner, with the folders that their schedules may use."""
+    return _optional_folder("EMOGLOT_SCHEDULE_FOLDER")
 
 
 def max_upload_bytes() -> int:

@@ -32,6 +32,7 @@ COMMANDS: dict[str, str] = {
     "worker": "parts:worker",
     "dispatcher": "parts:dispatcher",
     "beat": "parts:beat",
+    "courier": "parts:courier",
     "api": "parts:api",
     "flower": "parts:flower",
     "health": "parts:health",

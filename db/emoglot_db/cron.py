@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSim, CronSimError
 
 from emoglot.errors import InputError
+from emoglot.records import Times
 
 
 def next_run(cron: str, timezone: str, last: datetime, now: datetime) -> datetime:
@@ -29,3 +30,15 @@ def next_run(cron: str, timezone: str, last: datetime, now: datetime) -> datetim
     except (CronSimError, ValueError) as error:
         raise InputError(f"{cron!r} is no cron expression: {error}. {advice}") from None
     raise InputError(f"The cron expression {cron!r} names no day that will come.")
+
+
+def in_words(cron: str, timezone: str) -> str:
+    """Return "At 02:30 on Monday (Europe/Berlin)" for an expression that `next_run` accepts."""
+    return f"{CronSim(cron, datetime.now(UTC)).explain()} ({timezone})"
+
+
+def preview(cron: str, timezone: str) -> Times:
+    moments = [datetime.now(UTC)]
+    for _ in range(3):
+        moments.append(next_run(cron, timezone, moments[-1], moments[-1]))
+    return Times(in_words(cron, timezone), moments[1:])

@@ -31,6 +31,7 @@ class Lock(IntEnum):
     CONTENTS = 0x656D6F02
     CORPUS = 0x656D6F03
     FILES = 0x656D6F04
+    RUN = 0x656D6F10
 
 
 class Patience(NamedTuple):

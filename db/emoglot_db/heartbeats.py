@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from emoglot.pipeline.definition import STAGES
 from emoglot_db.engine import SqlRow, run
 
+ROLES = (*STAGES, "dispatcher", "beat", "courier")
 INTERVAL_SECONDS = 4
 RECENT = "heartbeats.seen_at > now() - interval '15 seconds'"
 _ALIVE = f"""{RECENT} AND heartbeats.seen_at > pg_postmaster_start_time()
@@ -36,7 +38,7 @@ def leave(db: Connection, name: str) -> None:
 
 
 def alive(db: Connection, host: str | None = None) -> dict[str, Role]:
-    """Return the roles that have a live process: the stages, "dispatcher" and "beat"."""
+    """Return those of the `ROLES` that have a live process."""
     sql = f"SELECT role, sum(slots), max(problem) FROM heartbeats WHERE {_ALIVE} GROUP BY role"
     return {role: Role(slots, problem) for role, slots, problem in run(db, sql, host=host)}
 

@@ -20,3 +20,9 @@ def for_corpus(db: Connection, corpus_id: int) -> bytes:
     if key is None:
         raise NotFoundError(f"There is no corpus {corpus_id}.")
     return key
+
+
+def start_with(db: Connection, owner: str, key: bytes) -> None:
+    """Give an owner this key, unless they have one."""
+    sql = "INSERT INTO pseudonym_keys VALUES (:owner, :key) ON CONFLICT DO NOTHING"
+    run(db, sql, owner=owner, key=key)

@@ -1,19 +1,25 @@
 """Schedules: keeping a corpus labelled with whatever a pipeline's name points at."""
 
+from dataclasses import replace
 from datetime import datetime
 
+import msgspec
 from sqlalchemy import Connection
 
-from emoglot.errors import EmoglotError, NotFoundError
-from emoglot.records import Run, Schedule
-from emoglot_db import corpora, jobs, pipelines
-from emoglot_db.cron import next_run
+from emoglot import owner_folders
+from emoglot.errors import ConflictError, InputError, NotFoundError
+from emoglot.records import Delivery, Run, Schedule, Watch
+from emoglot_db import corpora, pipelines, runs
+from emoglot_db.cron import in_words, next_run
 from emoglot_db.engine import Lock, SqlRow, lock, run
-from emoglot_db.tokens import VISIBLE, Caller
+from emoglot_db.tokens import OPERATOR, VISIBLE, Caller
 
-_COLUMNS = """s.id, corpus_id, pipeline_name, cron, timezone, next_run_at, last_run_at,
-    last_job_id, last_note"""
 _VISIBLE = f"FROM schedules s JOIN corpora c ON c.id = corpus_id WHERE {VISIBLE}"
+_HEALTH = """CASE WHEN (
+        SELECT state FROM runs WHERE schedule_id = s.id AND finished_at IS NOT NULL
+        ORDER BY id DESC LIMIT 1
+    ) = 'failed' THEN 'failed'
+    WHEN next_run_at < now() - interval '10 minutes' THEN 'late' ELSE 'ok' END"""
 
 
 def _now(db: Connection) -> datetime:
@@ -22,95 +28,142 @@ def _now(db: Connection) -> datetime:
 
 
 def add(
-    db: Connection, caller: Caller, corpus_id: int, pipeline: str, cron: str, timezone: str
+    db: Connection,
+    caller: Caller,
+    corpus_id: int,
+    pipeline: str,
+    cron: str,
+    timezone: str,
+    watch: Watch | None = None,
+    delivery: Delivery | None = None,
 ) -> Schedule:
     """Add a schedule, or return the one that already says the same."""
-    corpora.get(db, caller, corpus_id)
+    owner = corpora.get(db, caller, corpus_id).owner
     pipelines.find(db, pipeline)
+    _check_folders(db, owner, watch, delivery)
     now = _now(db)
-    row = run(
+    schedule_id = run(
         db,
-        f"""INSERT INTO schedules AS s (corpus_id, pipeline_name, cron, timezone, next_run_at)
-        VALUES (:corpus, :pipeline, :cron, :timezone, :next)
+        """INSERT INTO schedules
+            (corpus_id, pipeline_name, cron, timezone, next_run_at, watch, delivery)
+        VALUES (:corpus, :pipeline, :cron, :timezone, :next, :watch, :delivery)
         ON CONFLICT (corpus_id, pipeline_name, cron, timezone) DO UPDATE SET cron = excluded.cron
-        RETURNING {_COLUMNS}""",
+        RETURNING id""",
         corpus=corpus_id,
         pipeline=pipeline,
         cron=cron,
         timezone=timezone,
         next=next_run(cron, timezone, now, now),
-    ).one()
-    return Schedule(*row)
+        watch=watch and msgspec.json.encode(watch).decode(),
+        delivery=delivery and msgspec.json.encode(delivery).decode(),
+    ).scalar_one()
+    added = get(db, caller, schedule_id)
+    if (added.watch, added.delivery) != (watch, delivery):
+        raise ConflictError(
+            f"Schedule {added.id} already runs this pipeline on this corpus at these times, with "
+            "other folders or options. Remove it first, or choose another time."
+        )
+    return added
+
+
+def _check_folders(
+    db: Connection, owner: str, watch: Watch | None, delivery: Delivery | None
+) -> None:
+    if (watch or delivery) and owner == OPERATOR.owner:
+        raise ConflictError("This corpus belongs to `emoglot label`, and has no folders.")
+    for use in filter(None, (watch, delivery)):
+        owner_folders.require(owner, use.folder)
+    others = list_all(db, Caller(owner))
+    watched = {use.folder for use in (watch, *(s.watch for s in others)) if use}
+    written = {use.folder for use in (delivery, *(s.delivery for s in others)) if use}
+    for use in filter(None, (watch, delivery)):
+        if use.folder in watched & written:
+            raise InputError(
+                f"The folder {use.folder!r} cannot be both watched and delivered to, or exports "
+                "would be taken in as new posts. Choose another."
+            )
+
+
+def _describe(db: Connection, rows: list[SqlRow]) -> list[Schedule]:
+    latest = runs.latest(db, [row.id for row in rows])
+    described = []
+    for row in rows:
+        last = latest.get(row.id)
+        described.append(
+            Schedule(
+                id=row.id,
+                corpus_id=row.corpus_id,
+                pipeline=row.pipeline_name,
+                cron=row.cron,
+                timezone=row.timezone,
+                next_run_at=row.next_run_at,
+                last_run_at=last.started_at if last else None,
+                last_job_id=row.last_job_id,
+                last_note=last.note if last else None,
+                when=in_words(row.cron, row.timezone),
+                watch=row.watch and Watch(**row.watch),
+                delivery=row.delivery and Delivery(**row.delivery),
+                health=row.health,
+                last_run=last,
+            )
+        )
+    return described
 
 
 def list_all(db: Connection, caller: Caller) -> list[Schedule]:
-    rows = run(db, f"SELECT {_COLUMNS} {_VISIBLE} ORDER BY s.id", scope=caller.scope)
-    return [Schedule(*row) for row in rows]
+    sql = f"SELECT s.*, {_HEALTH} AS health {_VISIBLE} ORDER BY s.id"
+    return _describe(db, list(run(db, sql, scope=caller.scope)))
 
 
-def _take(db: Connection, caller: Caller, schedule_id: int) -> SqlRow:
-    sql = f"SELECT {_COLUMNS} {_VISIBLE} AND s.id = :id FOR UPDATE OF s"
+def _find(db: Connection, caller: Caller, schedule_id: int, *, locked: bool = False) -> SqlRow:
+    sql = f"""SELECT s.*, {_HEALTH} AS health {_VISIBLE} AND s.id = :id
+        {"FOR UPDATE OF s" if locked else ""}"""
     if (row := run(db, sql, id=schedule_id, scope=caller.scope).first()) is None:
         raise NotFoundError(f"There is no schedule {schedule_id}.")
     return row
 
 
+def get(db: Connection, caller: Caller, schedule_id: int) -> Schedule:
+    return _describe(db, [_find(db, caller, schedule_id)])[0]
+
+
+def history(db: Connection, caller: Caller, schedule_id: int, limit: int) -> list[Run]:
+    return runs.list_newest(db, _find(db, caller, schedule_id).id, limit)
+
+
 def remove(db: Connection, caller: Caller, schedule_id: int) -> None:
-    _take(db, caller, schedule_id)
+    _find(db, caller, schedule_id, locked=True)
     run(db, "DELETE FROM schedules WHERE id = :id", id=schedule_id)
 
 
 def run_now(db: Connection, caller: Caller, schedule_id: int) -> Run:
+    """Start a run, or return the one that is under way."""
     lock(db, Lock.CONTENTS)
-    return _run(db, _take(db, caller, schedule_id))
-
-
-_BUSY = f"SELECT FROM jobs WHERE id = last_job_id AND {jobs.ACTIVE}"
+    schedule = _find(db, caller, schedule_id, locked=True)
+    runs.follow_jobs(db)
+    if (last := runs.latest(db, [schedule_id]).get(schedule_id)) and last.active:
+        return replace(last, started=False, note=f"The earlier run has not finished. {last.note}")
+    runs.start(db, schedule)
+    return runs.latest(db, [schedule_id])[schedule_id]
 
 
 def run_one_due(db: Connection) -> bool:
     """Run one schedule whose time has come, and return whether there was one.
 
     The same transaction sets the next due time, so several callers cause only one run, and so do
-    several missed times. A schedule whose last job is still active is left for later.
+    several missed times. A schedule whose last run is still under way is left for later.
     """
     lock(db, Lock.CONTENTS)
+    runs.follow_jobs(db)
     schedule = run(
         db,
-        f"""SELECT {_COLUMNS} FROM schedules s WHERE next_run_at <= now() AND NOT EXISTS ({_BUSY})
+        """SELECT * FROM schedules s WHERE next_run_at <= now()
+        AND NOT EXISTS (SELECT FROM runs WHERE schedule_id = s.id AND finished_at IS NULL)
         ORDER BY next_run_at LIMIT 1 FOR UPDATE SKIP LOCKED""",
     ).first()
     if schedule is None:
         return False
-    _run(db, schedule)
+    runs.start(db, schedule)
     following = next_run(schedule.cron, schedule.timezone, schedule.next_run_at, _now(db))
     run(db, "UPDATE schedules SET next_run_at = :t WHERE id = :id", id=schedule.id, t=following)
     return True
-
-
-def _run(db: Connection, schedule: SqlRow) -> Run:
-    name, last = schedule.pipeline_name, schedule.last_job_id
-    sql = f"SELECT EXISTS ({_BUSY}) FROM schedules WHERE id = :id"
-    if run(db, sql, id=schedule.id).scalar_one():
-        return Run(last, False, f"The earlier run, job {last}, has not finished.")
-    try:
-        order = jobs.Order(schedule.corpus_id, pipelines.find(db, name), name)
-        job_id, started = jobs.bring_up_to_date(db, order)
-    except EmoglotError as error:
-        outcome = Run(last, False, str(error))
-    else:
-        done = run(db, "SELECT state = 'done' FROM jobs WHERE id = :id", id=job_id).scalar_one()
-        if done:
-            note = f"Nothing to do: job {job_id} is up to date."
-        else:
-            note = f"Started job {job_id}." if started else f"Going on with job {job_id}."
-        outcome = Run(job_id, not done, note)
-    run(
-        db,
-        """UPDATE schedules SET last_run_at = now(), last_job_id = :job, last_note = :note
-        WHERE id = :id""",
-        id=schedule.id,
-        job=outcome.job_id,
-        note=outcome.note,
-    )
-    return outcome

@@ -286,8 +286,37 @@ schedules = sa.Table(
     _required("cron", sa.Text),
     _required("timezone", sa.Text),
     _required("next_run_at", Time),
-    sa.Column("last_run_at", Time),
     sa.Column("last_job_id", sa.ForeignKey("jobs.id", ondelete="SET NULL")),
-    sa.Column("last_note", sa.Text),
+    sa.Column("watch", JSONB),
+    sa.Column("delivery", JSONB),
     sa.UniqueConstraint("corpus_id", "pipeline_name", "cron", "timezone"),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    _id(),
+    _required("schedule_id", _part_of("schedules")),
+    _required("state", sa.Text),
+    _required("note", sa.Text),
+    sa.Column("job_id", sa.ForeignKey("jobs.id", ondelete="SET NULL")),
+    _count("posts_added"),
+    *(
+        _required(name, ARRAY(sa.Text), default="'{}'")
+        for name in ("notes", "problems", "delivered")
+    ),
+    _count("attempts"),  # by couriers, at its present state
+    _now("due_at"),  # no courier takes it sooner
+    _now("started_at"),
+    sa.Column("finished_at", Time),
+    sa.Index(None, "schedule_id", "id"),
+    sa.Index(None, "state"),
+)
+
+# This only spares reading a file again. Whether a post is new is decided from the corpus itself.
+watched_files = sa.Table(
+    "watched_files",
+    metadata,
+    _key("corpus_id", _part_of("corpora")),
+    _key("signature", sa.Text),
 )

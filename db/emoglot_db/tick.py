@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from emoglot.pipeline.definition import STAGES, StageName
-from emoglot_db import corpora, deaths, heartbeats, jobs
+from emoglot_db import corpora, deaths, heartbeats, jobs, runs
 from emoglot_db.engine import APPLICATION, SqlRow, disk_of, fetch, run
 
 MAX_SHARD_POSTS = 4_000
@@ -72,6 +72,7 @@ def tick(db: Connection, queue_lengths: Mapping[StageName, int]) -> list[Message
         FROM jobs j JOIN corpora c ON c.id = corpus_id
         WHERE {jobs.ACTIVE} ORDER BY j.id FOR NO KEY UPDATE OF j""",
     ).all()
+    runs.follow_jobs(db)
     if not active:
         return []
     job_ids = [job.id for job in active]

@@ -194,9 +194,17 @@ class Client:
         pipeline: str = "default",
         cron: str = records.NIGHTLY,
         timezone: str = "UTC",
+        *,
+        watch: records.Watch | None = None,
+        delivery: records.Delivery | None = None,
     ) -> records.Schedule:
+        """`watch` and `delivery` each name one of `schedule_folders`."""
         new = {"corpus_id": corpus_id, "pipeline": pipeline, "cron": cron, "timezone": timezone}
+        new |= msgspec.to_builtins({"watch": watch, "delivery": delivery})
         return self._api.call(records.Schedule, "POST", "schedules", json=new)
+
+    def schedule_folders(self) -> list[str]:
+        return self._api.call(list[str], "GET", "schedules/folders")
 
     def schedules(self) -> list[records.Schedule]:
         return self._api.call(list[records.Schedule], "GET", "schedules")
@@ -206,6 +214,11 @@ class Client:
 
     def run_schedule(self, schedule_id: int) -> records.Run:
         return self._api.call(records.Run, "POST", f"schedules/{schedule_id}/run")
+
+    def schedule_runs(self, schedule_id: int, limit: int = 100) -> list[records.Run]:
+        """Return its last runs, newest first."""
+        path = f"schedules/{schedule_id}/runs"
+        return self._api.call(list[records.Run], "GET", path, params={"limit": limit})
 
 
 def _listed(paths: Paths) -> Sequence[str | Path]:

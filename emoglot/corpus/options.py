@@ -58,3 +58,19 @@ class ReadOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             "language": self.language_column,
         }
         return {role: name for role, name in named.items() if name is not None}
+
+
+_FLAGS = "|".join(name.replace("_", "-") for name in ReadOptions.__struct_fields__)
+# A flag, and any value that a message gives it.
+_FLAG = re.compile(rf"--({_FLAGS})\b(?: (dmy|mdy|''|[\w-]*[0-9]\b))?")
+
+
+def without_flags(message: str) -> str:
+    """Reword a reader's message for someone who has no command line."""
+
+    def in_words(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", " ").replace("timezone", "time zone")
+        value = "none" if flag[2] == "''" else flag[2]
+        return f"the option “{name}”" + (f" set to {value}" if value else "")
+
+    return _FLAG.sub(in_words, message)

@@ -1,7 +1,7 @@
 """Any mix of files, as one stream of posts."""
 
 import hashlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -22,6 +22,7 @@ from emoglot.posts import Post
 
 # Raise it whenever the same files would give other posts, so that stored corpora are read anew.
 VERSION = 2
+KEPT_BEFORE_DAMAGE = " The posts before that point were kept."
 _DEFAULTS = ReadOptions()
 
 
@@ -46,6 +47,7 @@ class Reader:
         self._options, self._first_position = options, first_position
         self._notes: list[str] = []
         self._fingerprints: list[InputFile] | None = None
+        self._left_out: Iterable[bool] = ()
         with ExitStack() as cleanup:
             self.inputs = [given for given in paths if isinstance(given, Input)] or find_inputs(
                 [given for given in paths if not isinstance(given, Input)],
@@ -68,9 +70,14 @@ class Reader:
         shape = (VERSION, self._options, self._fingerprints)
         return hashlib.sha256(msgspec.json.encode(shape)).hexdigest()
 
+    def leave_out(self, flags: Iterable[bool]) -> None:
+        """From now on, read as if the posts flagged here, in their order, were not in the files."""
+        self._left_out = flags
+
     def __iter__(self) -> Generator[Post]:
         self.summary = summary = Summary(notes=list(self._notes))
         self._position, self._extras = self._first_position, Extras()
+        self._flags = iter(self._left_out)
         members: dict[str, Member] = {}
         for file in self.inputs:
             with readable(file.name), file.open() as stream:
@@ -103,7 +110,7 @@ class Reader:
                             raise
                         self.summary.notes.append(str(error))  # one empty sheet among several
         except DamagedError as error:
-            kept = " The posts before that point were kept." if self._position > start else ""
+            kept = KEPT_BEFORE_DAMAGE if self._position > start else ""
             self.summary.problems.append(f"{error}{kept}")
         except InputError as error:
             if not member.found or isinstance(error, LimitError):
@@ -118,6 +125,9 @@ class Reader:
         posts = read_table(table, self._options, part, found)
         try:
             for post in posts:
+                if next(self._flags, False):
+                    readable_post = True
+                    continue
                 self._position += 1
                 post.source = source
                 if not post.id:

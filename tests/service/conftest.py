@@ -8,7 +8,7 @@ from emoglot_cli.stack.connection import using
 from emoglot_db.engine import make_engine
 from emoglot_migrations import upgrade
 from tests.service.stepper import Stepper
-from tests.service.support import Machine, Service
+from tests.service.support import Machine, Service, sentences, write_posts
 from tests.tiny import tiny_pipeline
 
 _numbers = itertools.count()
@@ -41,6 +41,11 @@ def machine(tmp_path):
 def _service(tmp_path_factory, tiny):
     service = Service(tmp_path_factory.mktemp("service"))
     (service.folder / "imports").mkdir()
+    own = service.folder / "folders" / "local"
+    for name in "inbox", "results":
+        (own / name).mkdir(parents=True)
+    write_posts(own / "inbox" / "a.csv", sentences(3, "inbox"))  # now, so that it has time to rest
+    service.env["EMOGLOT_SCHEDULE_FOLDER"] = str(own.parent)
     limits = {"EMOGLOT_MAX_UPLOAD_BYTES": "5000000", "EMOGLOT_REQUESTS_PER_MINUTE": "1000000"}
     try:
         with service.up(EMOGLOT_IMPORT_FOLDER=str(service.folder / "imports"), **limits):

@@ -111,6 +111,6 @@ def test_beat_runs_a_due_schedule_and_diff_shows_what_moved(service, tiny, other
             assert movement.gained == sum(name in new and name not in old for old, new in pairs)
             assert movement.after == sum(name in new for _, new in pairs)
     assert f"{diff.changed} of the 30 posts" in service.run("diff", first.id, second.id)[0]
-    assert f"Started job {second.id}" in service.run("schedule", "list")[0]
+    assert f"Job {second.id} has the results of 30 posts" in service.run("schedule", "list")[0]
     service.run("schedule", "remove", schedule_id)
     assert service.client.schedules() == []

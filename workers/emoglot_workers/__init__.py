@@ -1,1 +1,1 @@
-"""The Celery app, its tasks and the dispatcher."""
+"""The Celery app, its tasks, the dispatcher and the courier."""

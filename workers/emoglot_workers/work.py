@@ -2,7 +2,6 @@
 
 import logging
 import time
-import traceback
 from collections import Counter
 from functools import partial
 from typing import Any
@@ -10,15 +9,16 @@ from typing import Any
 from sqlalchemy import Connection
 
 from emoglot import stages
-from emoglot.errors import EmoglotError, ModelError
+from emoglot.errors import ModelError
 from emoglot.pipeline.definition import StageName
 from emoglot.pipeline.isolation import Failure, check_machine, isolate
 from emoglot.pipeline.stage import Batch
 from emoglot_db import deaths, faults, jobs, outputs, shards
-from emoglot_db.engine import DatabaseError, attempt, describe, disk_of, transact
+from emoglot_db.engine import attempt, disk_of, transact
 from emoglot_db.repetition import repeating
 from emoglot_db.shards import LeaseLostError, Shard
 from emoglot_workers import loading
+from emoglot_workers.causes import log_cause
 from emoglot_workers.database import engine
 
 log = logging.getLogger(__name__)
@@ -46,29 +46,16 @@ def work(stage: StageName, job_id: int, shard_id: int, worker: str) -> str | Non
     except LeaseLostError:
         log.warning("Shard %d of job %d was taken back", shard_id, job_id)
     except (ModelError, MemoryError) as error:
-        cause = _log(job_id, error)
+        cause = log_cause(f"Job {job_id}", error)
         transact(engine(), lambda db: deaths.report(db, job_id, shard_id, stage, worker, cause))
         raise SystemExit(1) from None
     except Exception as error:
-        cause = f"The {stage} stage stopped: {_log(job_id, error)}"
+        cause = f"The {stage} stage stopped: {log_cause(f'Job {job_id}', error)}"
         if disk_of(engine()).problem():
             attempt(engine(), lambda db: shards.release(db, job_id, shard_id, worker))
         else:
             attempt(engine(), lambda db: jobs.stop(db, job_id, cause))
     return None
-
-
-def _log(job_id: int, error: Exception) -> str:
-    """Log an error without any post's text, and return its cause for the job's owner."""
-    cause = _cause(error)
-    log.error("Job %d: %s\n%s", job_id, cause, "".join(traceback.format_tb(error.__traceback__)))
-    return cause
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, DatabaseError):
-        return f"Postgres says: {describe(error)}"
-    return str(error) if isinstance(error, EmoglotError | OSError) else type(error).__name__
 
 
 def _advance(shard: Shard, worker: str) -> str | None:
@@ -110,6 +97,6 @@ def _load(shard: Shard, worker: str) -> Batch[Any, Any]:
     try:
         return loading.load(shard)
     except (ModelError, OSError, MemoryError) as error:
-        cause = _log(shard.job_id, error)
+        cause = log_cause(f"Job {shard.job_id}", error)
         transact(engine(), lambda db: faults.record_failed_load(db, shard, worker, cause))
         raise SystemExit(1) from None

@@ -6,9 +6,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge
 
 from emoglot.pipeline.definition import STAGES
 from emoglot.posts import STATUSES
-from emoglot.records import STATES
+from emoglot.records import HEALTHS, STATES
 from emoglot_api.access import Database, Who
-from emoglot_db import heartbeats, progress
+from emoglot_db import heartbeats, progress, schedules
 from emoglot_db.engine import DatabaseError
 
 router = APIRouter(tags=["monitoring"])
@@ -17,8 +17,9 @@ _GAUGES = {
     "jobs": ("Jobs by state", "state", STATES),
     "posts": ("Finished posts of all stored jobs, by status", "status", STATUSES),
     "shards": ("Shards of active jobs, by the stage that they are at", "stage", STAGES),
-    "slots": ("Live processes by role", "role", (*STAGES, "dispatcher", "beat")),
+    "slots": ("Live processes by role", "role", heartbeats.ROLES),
     "unwell": ("Worker pools that could not run a job lately, by stage", "stage", STAGES),
+    "schedules": ("Schedules by health", "health", HEALTHS),
 }
 
 
@@ -41,6 +42,7 @@ def metrics(who: Who, engine: Database) -> Response:
         counts = progress.totals(db)
         counts["slots"] = {name: role.slots for name, role in heartbeats.alive(db).items()}
         counts["unwell"] = Counter(worker.role for worker in heartbeats.unwell(db))
+        counts["schedules"] = Counter(found.health for found in schedules.list_all(db, who))
     registry = CollectorRegistry()
     for name, (description, label, values) in _GAUGES.items():
         gauge = Gauge(f"emoglot_{name}", description, [label], registry=registry)

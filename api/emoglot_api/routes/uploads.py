@@ -44,7 +44,7 @@ async def upload_posts(
 ) -> Upload:
     """Append the posts of one or more files, in any format that emoglot reads, or none of them."""
     await to_thread.run_sync(_check, engine, who, corpus_id)
-    reading = _read_options(options)
+    reading = read_options(options)
     async with forms.files(request) as files:
 
         def store() -> Upload:
@@ -69,7 +69,7 @@ async def import_posts(
     await to_thread.run_sync(_check, engine, who, corpus_id)
     if (root := settings.import_folder()) is None:
         raise HTTPException(403, "This server has no import folder. Upload the files instead.")
-    store = partial(_append, engine, corpus_id, root, new.paths, _read_options(options), key)
+    store = partial(_append, engine, corpus_id, root, new.paths, read_options(options), key)
     return await in_turn(request, store)
 
 
@@ -81,7 +81,7 @@ def _check(engine: Engine, who: Caller, corpus_id: int) -> None:
             )
 
 
-def _read_options(options: Body) -> ReadOptions:
+def read_options(options: Body) -> ReadOptions:
     try:
         return msgspec.convert(options.model_dump(exclude_none=True), ReadOptions, strict=False)
     except msgspec.ValidationError as error:

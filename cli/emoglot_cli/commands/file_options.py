@@ -28,7 +28,6 @@ _READING = (
     click.option(
         "--date-order", type=click.Choice(get_args(DateOrder)), help="How to read 01/02/2024."
     ),
-    click.option("--timezone", metavar="NAME", help="Of times that name none.  [default: UTC]"),
 )
 _EXPORTING = (
     click.option(
@@ -55,7 +54,7 @@ _EXPORTING = (
 )
 
 
-def read_options(command: Command) -> Command:
+def read_options(command: Command, zone_flag: str = "--timezone") -> Command:
     """Add the reading options, and pass them on as `options: ReadOptions`."""
 
     @wraps(command)
@@ -63,7 +62,9 @@ def read_options(command: Command) -> Command:
         options = ReadOptions(**{name: values.pop(name) for name in ReadOptions.__struct_fields__})
         return command(*args, options=options, **values)
 
-    return _decorated(wrapper, _READING)
+    about = "Of posts' times that name none.  [default: UTC]"
+    zone = click.option(zone_flag, "timezone", metavar="NAME", help=about)
+    return _decorated(wrapper, (*_READING, zone))
 
 
 def export_options(command: Command) -> Command:

@@ -13,6 +13,7 @@ lazy from emoglot_api.app import create_app
 lazy from emoglot_cli.stack.connection import using
 lazy from emoglot_db import heartbeats
 lazy from emoglot_db.engine import Patience, make_engine
+lazy from emoglot_workers.courier.loop import serve
 lazy from emoglot_workers.dispatcher import dispatch
 lazy from emoglot_workers.launch import run_beat, run_flower, run_pool
 
@@ -70,6 +71,19 @@ def beat() -> None:
 
 
 @click.command()
+def courier() -> None:
+    """Run the courier, which reads and writes schedules' folders.
+
+    \b
+    Example:
+      EMOGLOT_SCHEDULE_FOLDER=/srv/emoglot emoglot courier
+    """
+    settings.required("EMOGLOT_DATABASE_URL")
+    settings.required("EMOGLOT_SCHEDULE_FOLDER")
+    serve()
+
+
+@click.command()
 @host_option
 @click.option("--port", type=PORT, default=8000, show_default=True)
 def api(host: str, port: int) -> None:
@@ -104,7 +118,7 @@ def flower(host: str, port: int) -> None:
 
 
 @click.command()
-@click.argument("role", type=click.Choice([*STAGES, "dispatcher", "beat"]))
+@click.argument("role", type=click.Choice([*STAGES, "dispatcher", "beat", "courier"]))
 def health(role: str) -> None:
     """Fail unless a part on this machine has a recent heartbeat and is well.
 

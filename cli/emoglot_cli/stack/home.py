@@ -77,6 +77,7 @@ class Home:
             "EMOGLOT_HOME": str(self.folder),
             "EMOGLOT_CACHE": str(settings.cache()),
             "EMOGLOT_IMPORT_FOLDER": str(settings.import_folder() or ""),
+            "EMOGLOT_SCHEDULE_FOLDER": str(settings.schedule_folder() or ""),
             "EMOGLOT_DATABASE_URL": self.database_url,
             "EMOGLOT_DATABASE_FOLDER": str(self.database_folder),
             "EMOGLOT_REDIS_URL": self.redis_url,

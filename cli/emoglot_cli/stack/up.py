@@ -15,16 +15,18 @@ from emoglot import settings
 from emoglot.client import local_service
 from emoglot.client.local_service import Credentials
 from emoglot.errors import InputError, ServiceError
+from emoglot.exports import default_key
 from emoglot.pipeline.definition import STAGES
 from emoglot_cli import display
 from emoglot_cli.stack.connection import Stack, using
 from emoglot_cli.stack.home import Home
 from emoglot_cli.stack.processes import FreezeWatch, emoglot_part
 from emoglot_cli.stack.supervision import ensure_supervisor
-from emoglot_db import heartbeats, pipelines, tokens
+from emoglot_db import heartbeats, pipelines, pseudonym_keys, tokens
 from emoglot_db.disk import Disk
 
 START_SECONDS = 180
+OWNER = "local"  # of the token that `emoglot up` prints
 
 
 def serve(host: str, port: int, flower_port: int) -> None:
@@ -57,6 +59,8 @@ def serve(host: str, port: int, flower_port: int) -> None:
             ),
             emoglot_part(home, "beat", "beat"),
         ]
+        if settings.schedule_folder():
+            parts.append(emoglot_part(home, "courier", "courier"))
         for part in parts:
             exits.callback(part.stop)
         for stop_signal in signal.SIGINT, signal.SIGTERM:
@@ -85,9 +89,11 @@ def _require_free(host: str, port: int, option: str) -> None:
 
 def _set_up(db: Connection, url: str) -> Credentials:
     pipelines.register_shipped(db)
+    # So this account's downloads, deliveries and own exports all have the same pseudonyms.
+    pseudonym_keys.start_with(db, OWNER, default_key())
     saved = local_service.saved()
     valid = saved is not None and tokens.authenticate(db, saved.token) is not None
-    token = saved.token if saved and valid else tokens.create(db, tokens.Caller("local", True))
+    token = saved.token if saved and valid else tokens.create(db, tokens.Caller(OWNER, True))
     return Credentials(url, token, saved.flower_password if saved else secrets.token_urlsafe(16))
 
 
