@@ -69,17 +69,17 @@ def add(
 def _check_folders(
     db: Connection, owner: str, watch: Watch | None, delivery: Delivery | None
 ) -> None:
-    if (watch or delivery) and owner == OPERATOR.owner:
+    folders = [use.folder for use in (watch, delivery) if use]
+    if folders and owner == OPERATOR.owner:
         raise ConflictError("This corpus belongs to `emoglot label`, and has no folders.")
-    for use in filter(None, (watch, delivery)):
-        owner_folders.require(owner, use.folder)
     others = list_all(db, Caller(owner))
     watched = {use.folder for use in (watch, *(s.watch for s in others)) if use}
     written = {use.folder for use in (delivery, *(s.delivery for s in others)) if use}
-    for use in filter(None, (watch, delivery)):
-        if use.folder in watched & written:
+    for folder in folders:
+        owner_folders.require(owner, folder)
+        if folder in watched & written:
             raise InputError(
-                f"The folder {use.folder!r} cannot be both watched and delivered to, or exports "
+                f"The folder {folder!r} cannot be both watched and delivered to, or exports "
                 "would be taken in as new posts. Choose another."
             )
 

@@ -11,17 +11,20 @@ import pytest
 from click.testing import CliRunner
 
 from emoglot import EmotionClassifier
-from emoglot.exports import write_export
+from emoglot.exports import Rows, write_export
 from emoglot.pipeline import presets
+from emoglot.posts import Post
 from emoglot.reports.page import build
 from emoglot.resolve import resolve_pipeline
 from emoglot_cli.main import main
-from emoglot_db import jobs, pipelines, results, schedules
+from emoglot_db import corpora, jobs, pipelines, results, schedules
+from emoglot_db.engine import run
 from emoglot_db.job_corpus import job_table
 from emoglot_db.tokens import OPERATOR
+from emoglot_workers.courier.known_posts import FilePosts, KnownPosts
 from tests.reports.test_report import numbers
 from tests.service.stepper import Stepper
-from tests.service.support import TOLERANCE, read_lines, sentences
+from tests.service.support import TOLERANCE, assert_same, read_lines, sentences
 
 RELEASED = Path(__file__).parents[1] / "released"
 DONE, CANCELLED, RUNNING = range(1, 6), 6, 7
@@ -146,6 +149,34 @@ def test_shipped_names_follow_upgrades_and_the_operators_stay(queue, ship, tiny,
     ship(tiny)
     emoglot("migrate")
     assert pointed_at() == [stored(tiny), stored(other_head), stored(tiny)]
+
+
+def test_one_night_gives_a_stored_schedule_on_default_this_releases_labels(engine, tmp_path, files):
+    with engine.begin() as db:  # as 0.1.0 leaves a schedule that has run
+        run(db, "UPDATE schedules SET last_run_at = now(), last_job_id = 1, last_note = 'Started.'")
+    emoglot("migrate")
+    queue = Stepper(engine, tmp_path, files / "tiny")
+    queue.do(jobs.cancel, OPERATOR, RUNNING)
+    queue.sql("UPDATE schedules SET next_run_at = now() + interval '1 day'")
+    queue.sql("UPDATE schedules SET next_run_at = now() WHERE pipeline_name = 'default'")
+    assert queue.do(schedules.run_one_due)
+    job_id = queue.do(schedules.get, OPERATOR, 1).last_job_id
+    rows = queue.finish(job_id)
+    queue.tick()
+    nights = queue.do(schedules.history, OPERATOR, 1, 10)
+    assert [(night.job_id, night.state) for night in nights] == [(job_id, "done"), (1, "done")]
+
+    assert [row.post for row in rows] == [row.post for row in queue.rows(1)]
+    records = Rows(queue.do(results.snapshot, OPERATOR, job_id).layout).records(rows)
+    assert_same(records, EmotionClassifier().predict([row.post.text for row in rows]))
+    assert any(record["emotions"] == ["joy"] for record in records)
+
+
+def test_a_watched_folder_repeats_no_post_that_was_stored_before(queue):
+    known, posts = KnownPosts(queue.engine, 1), [row.post for row in queue.rows(1)]
+    known.catch_up(len(posts), queue.do(corpora.summary, 1))
+    grown = FilePosts.of([*posts, Post("207", "new")])
+    assert known.find(grown, ["renamed.csv"]).tolist() == [True] * 206 + [False]
 
 
 def test_owners_no_longer_share_a_text_or_its_results(queue):
