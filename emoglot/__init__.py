@@ -1,8 +1,9 @@
 """The emotions in social-media posts, in any language."""
 
 from emoglot.errors import EmoglotError
+lazy from emoglot.adapting.run import adapt
 lazy from emoglot.classifier import EmotionClassifier
 lazy from emoglot.client.service_client import Client
 
-__all__ = ["Client", "EmoglotError", "EmotionClassifier"]
+__all__ = ["Client", "EmoglotError", "EmotionClassifier", "adapt"]
 __version__ = "0.1.0"

@@ -6,6 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from emoglot.errors import InputError
+
+
+def check_new_folder(target: Path) -> None:
+    """Refuse a target that a finished folder could not be renamed to."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{target} already exists. Remove it, or name another folder.")
+
 
 def publish(moves: dict[Path, Path]) -> None:
     """Flush each staged file to disk and rename it, in order. All targets are in one folder."""

@@ -18,9 +18,9 @@ from emoglot.exports import Layout, Rows
 from emoglot.languages.codes import require_language
 from emoglot.pipeline.definition import Pipeline
 from emoglot.pipeline.isolation import Failure, isolate
-from emoglot.pipeline.items import Passage, Scored, Source
+from emoglot.pipeline.items import Embedding, Passage, Scored, Source
 from emoglot.pipeline.stage import Machine
-from emoglot.posts import Labelled, Post
+from emoglot.posts import Labelled, Post, Status
 from emoglot.resolve import resolve_pipeline
 
 BATCH_SIZE = 2048
@@ -101,12 +101,22 @@ class EmotionClassifier:
         given = None if language is None else require_language(language)
         return self._label(iter(posts), given, batch_size, remember)
 
+    def embed(self, posts: Sequence[Post], language: str | None = None) -> list[Embedding | Status]:
+        """Return each post's embedding, or its status if that is not `ok`."""
+        given = None if language is None else require_language(language)
+        rows, readable = self._prepare([_source(post, given) for post in posts])
+        outcomes = isolate(self._embed, readable, stages.EMBED.probe)
+        embedded: Iterator[Embedding | Status] = (
+            "failed" if isinstance(outcome, Failure) else outcome for outcome in outcomes
+        )
+        return [next(embedded) if row.status == "ok" else row.status for row in rows]
+
     def _label(
         self, unread: Iterator[Post], given: str | None, batch_size: int, remember: int | None
     ) -> Iterator[Labelled]:
         known: OrderedDict[bytes, Labelled] = OrderedDict()
         while batch := list(itertools.islice(unread, batch_size)):
-            sources = [Source(post.text, given or post.language, bool(given)) for post in batch]
+            sources = [_source(post, given) for post in batch]
             keys = [hashlib.sha256(f"{s.language} {s.text}".encode()).digest() for s in sources]
             new = {key: s for key, s in zip(keys, sources, strict=True) if key not in known}
             known.update(zip(new, self._compute(list(new.values())), strict=True))
@@ -118,6 +128,18 @@ class EmotionClassifier:
                 known.popitem(last=False)
 
     def _compute(self, sources: Sequence[Source]) -> list[Labelled]:
+        rows, readable = self._prepare(sources)
+        scored = [row for row in rows if row.status == "ok"]
+        scores = isolate(self._score, readable, stages.EMBED.probe)
+        for row, outcome in zip(scored, scores, strict=True):
+            if isinstance(outcome, Failure):
+                row.status, row.note = "failed", outcome.note
+            else:
+                row.scores, row.levels, row.encoder_precision = outcome
+        return rows
+
+    def _prepare(self, sources: Sequence[Source]) -> tuple[list[Labelled], list[Passage]]:
+        """Return a row for each source, and what the encoder is to read for each `ok` row."""
         rows, readable = [], []
         outcomes = isolate(self._translate, sources, stages.TRANSLATE.probe)
         for source, prepared in zip(sources, outcomes, strict=True):
@@ -130,15 +152,7 @@ class EmotionClassifier:
             if status == "ok":
                 own = Passage(source.text, language)
                 readable.append(own if translation is None else Passage(translation, self._target))
-
-        scored = [row for row in rows if row.status == "ok"]
-        scores = isolate(self._score, readable, stages.EMBED.probe)
-        for row, outcome in zip(scored, scores, strict=True):
-            if isinstance(outcome, Failure):
-                row.status, row.note = "failed", outcome.note
-            else:
-                row.scores, row.levels, row.encoder_precision = outcome
-        return rows
+        return rows, readable
 
     def _score(self, passages: Sequence[Passage]) -> list[Scored]:
         return self._classify(self._embed(passages))
@@ -148,6 +162,10 @@ class EmotionClassifier:
             for result in map(Result, self._rows.records(batch)):
                 del result["created_at"], result["author"], result["source"]  # a bare text has none
                 yield result
+
+
+def _source(post: Post, given: str | None) -> Source:
+    return Source(post.text, given or post.language, bool(given))
 
 
 def _posts(texts: Iterable[Any]) -> Iterator[Post]:

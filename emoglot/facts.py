@@ -1,4 +1,4 @@
-"""What provenance says of a pipeline beyond its definition: thresholds and measured quality."""
+"""What provenance says of a pipeline beyond its definition: thresholds, quality, training."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from emoglot.errors import ModelError
 from emoglot.pipeline.definition import ClassifierHeadSpec, Pipeline, TrainedHeadSpec
 from emoglot.stages import fingerprint
 lazy from emoglot.classify.trained_head import read_head
+lazy from emoglot.datasets.cross_fitting import training_record
 
 ANY_LANGUAGE = "*"
 
@@ -38,7 +39,15 @@ def facts(pipeline: Pipeline) -> dict[str, Any]:
     for language, route in routes.items():
         own = heads[route.head]
         thresholds |= {language: own.get(language, own[ANY_LANGUAGE])} if language else own
-    return {"thresholds": thresholds, "quality": msgspec.to_builtins(_quality(pipeline))}
+    if adaptation := pipeline.definition.adaptation:
+        for own_thresholds in filter(None, thresholds.values()):
+            own_thresholds |= {
+                label: value
+                for label, value in adaptation.thresholds.items()
+                if label in own_thresholds
+            }
+    quality = msgspec.to_builtins(_quality(pipeline))
+    return {"thresholds": thresholds, "quality": quality, **training_record(pipeline)}
 
 
 def _thresholds(

@@ -122,6 +122,40 @@ class Run:
 
 
 @dataclass(frozen=True)
+class AdaptedLabel:
+    """What adapting did for one label. `f1_after` is cross-validated, and `note` says why not."""
+
+    label: str
+    posts: int  # that have the label
+    f1_before: float | None
+    f1_after: float | None
+    outcome: Literal["adapted", "kept", "learned", "left_out"]
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """A pipeline of one owner's. Once `state` is done, a job can name it as `pipeline`."""
+
+    id: int
+    name: str
+    pipeline: str
+    base: str
+    posts: int
+    model_labelled: bool
+    state: Literal["running", "done", "failed"]
+    job_id: int | None  # the job that is embedding its posts, which shows the progress
+    error: str | None
+    labels: list[AdaptedLabel]
+    left_out: dict[str, int]  # why -> how many posts
+    created_at: datetime
+
+    @property
+    def active(self) -> bool:
+        return self.state == "running"
+
+
+@dataclass(frozen=True)
 class Schedule:
     """`when` is its times in words. `health` is `failed` until a later run succeeds."""
 

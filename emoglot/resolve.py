@@ -84,7 +84,10 @@ def _with_labels(pipeline: Pipeline, given: str, name: str) -> Pipeline:
                 f"printable, hold no | and differ from the others. {advice}"
             )
         seen.add(label.casefold())
-    return replace(pipeline, definition=replace(pipeline.definition, labels=labels))
+    definition = replace(pipeline.definition, labels=labels)
+    if labels != own and definition.adaptation:
+        raise ModelError(f"{name} is adapted to its labels, so they cannot be renamed.")
+    return replace(pipeline, definition=definition)
 
 
 def _own_translation(name: str, pipeline: Pipeline) -> Translation:

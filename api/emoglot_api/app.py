@@ -9,6 +9,7 @@ from emoglot import __version__, settings
 from emoglot_api import problems
 from emoglot_api.bounds import RateLimit, SizeLimit
 from emoglot_api.routes import (
+    adaptations,
     corpora,
     jobs,
     monitoring,
@@ -35,7 +36,7 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.turns, app.state.stream_turns = Turns(), Turns()
     app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
     problems.install(app)
-    for module in corpora, uploads, jobs, results, reports, schedules:
+    for module in corpora, uploads, jobs, results, reports, adaptations, schedules:
         app.include_router(module.router, prefix="/v1")
     app.include_router(monitoring.router)
     app.include_router(web_page.router)

@@ -35,7 +35,11 @@ class SizeLimit:
 
     def __init__(self, app: ASGIApp, max_upload_bytes: int) -> None:
         self._app = app
-        self._limits = {"posts": max_upload_bytes, "report": MAX_SAMPLE_BYTES}
+        self._limits = {
+            "adaptations": MAX_SAMPLE_BYTES,
+            "posts": max_upload_bytes,
+            "report": MAX_SAMPLE_BYTES,
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -37,6 +37,7 @@ COMMANDS: dict[str, str] = {
     "flower": "parts:flower",
     "health": "parts:health",
     "read": "read:read",
+    "adapt": "adapt:adapt",
     "train": "train:train",
     "evaluate": "evaluate:evaluate",
 }

@@ -28,6 +28,7 @@ SLICE = "p.corpus_id = %(corpus_id)s AND p.position >= %(start)s AND p.position 
 TEXT = probe("texts", "id = p.text_id")
 FAILURE = probe("failures", "job_id = %(job_id)s AND position = p.position")
 TRANSLATION = output_of("translations", "translate")
+EMBEDDING_COLUMNS = "e.vectors, e.tokens, e.language, e.precision"  # for `EMBED.decode`
 STATUS = "CASE WHEN coalesce(p.error, f.note) IS NULL THEN t.status ELSE 'failed' END"
 # The language that the encoder and the head read a post in.
 READ_IN = "CASE WHEN t.translation IS NULL THEN t.language ELSE %(translate_to)s END"
@@ -58,7 +59,7 @@ _PLANS: dict[StageName, _Plan] = {
     ),
     "classify": _Plan(
         "scores",
-        "e.vectors, e.tokens, e.language, e.precision",
+        EMBEDDING_COLUMNS,
         f"JOIN {output_of('embeddings', 'embed')} e ON true",
         stages.EMBED.decode,
     ),

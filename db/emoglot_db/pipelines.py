@@ -15,9 +15,12 @@ from emoglot.facts import facts
 from emoglot.pipeline.definition import Definition, Pipeline
 from emoglot.records import NamedPipeline
 from emoglot_db.engine import Lock, copy, disk_of, fetch, lock, run, transact
+from emoglot_db.tokens import OPERATOR, Caller
 lazy from emoglot.pipeline.presets import PRESETS, SHIPPED
 
 PART_BYTES = 4 << 20
+# An adapted pipeline is named OWNER/NAME. Nothing else puts a slash in a name.
+_VISIBLE = "(name NOT LIKE '%/%' OR starts_with(name, coalesce(:scope || '/', '')))"
 
 
 def store(db: Connection, pipeline: Pipeline) -> int:
@@ -73,10 +76,14 @@ def definition(db: Connection, pipeline_id: int) -> Definition:
     return msgspec.convert(stored, Definition)
 
 
-def point_name(db: Connection, name: str, pipeline_id: int, shipped: bool = False) -> None:
-    """With `shipped`, the name follows the shipped pipeline of that name through upgrades."""
+def check_name(name: str) -> None:
     if not re.fullmatch(r"[\w.-]{1,100}", name):
         raise InputError("A pipeline's name is up to 100 letters, digits and the signs . - _")
+
+
+def point_name(db: Connection, name: str, pipeline_id: int, shipped: bool = False) -> None:
+    """With `shipped`, the name follows the shipped pipeline of that name through upgrades."""
+    check_name(name)
     run(
         db,
         """INSERT INTO pipeline_names AS n (name, pipeline_id, shipped)
@@ -100,9 +107,11 @@ def register_shipped(db: Connection) -> None:
             point_name(db, name, store(db, PRESETS[name].build()), shipped=True)
 
 
-def find(db: Connection, name: str) -> int:
-    """Return the id of the pipeline that a name points at."""
-    ids: dict[str, int] = dict(fetch(db, "SELECT name, pipeline_id FROM pipeline_names ORDER BY 1"))
+def find(db: Connection, name: str, caller: Caller | None = None) -> int:
+    """Return the id of the pipeline that a name points at. An adapted one needs its `caller`."""
+    sql = f"SELECT name, pipeline_id FROM pipeline_names WHERE {_VISIBLE} ORDER BY 1"
+    rows = run(db, sql, scope=caller.scope if caller else "")
+    ids: dict[str, int] = {row.name: row.pipeline_id for row in rows}
     if name not in ids:
         raise NotFoundError(
             f"No pipeline is registered as {name!r}. Registered: {', '.join(ids) or 'none'}. "
@@ -112,17 +121,19 @@ def find(db: Connection, name: str) -> int:
 
 
 def remove_name(db: Connection, name: str) -> None:
-    find(db, name)
+    find(db, name, OPERATOR)
     if run(db, "SELECT 1 FROM schedules WHERE pipeline_name = :name", name=name).first():
         raise ConflictError(f"A schedule uses the pipeline {name!r}. Remove that first.")
     run(db, "DELETE FROM pipeline_names WHERE name = :name", name=name)
+    run(db, "DELETE FROM adaptations WHERE owner || '/' || name = :name", name=name)
 
 
-def list_named(db: Connection) -> list[NamedPipeline]:
+def list_named(db: Connection, caller: Caller = OPERATOR) -> list[NamedPipeline]:
     rows = run(
         db,
-        """SELECT name, digest, definition, updated_at
-        FROM pipeline_names JOIN pipelines ON id = pipeline_id ORDER BY name""",
+        f"""SELECT name, digest, definition, updated_at
+        FROM pipeline_names JOIN pipelines ON id = pipeline_id WHERE {_VISIBLE} ORDER BY name""",
+        scope=caller.scope,
     )
     named = []
     for name, digest, stored, updated_at in rows:

@@ -12,6 +12,7 @@ from emoglot.errors import EmoglotError
 from emoglot.records import Run
 from emoglot_db import heartbeats, jobs, pipelines
 from emoglot_db.engine import SqlRow, run
+from emoglot_db.tokens import OPERATOR
 
 KEPT_RUNS = 100
 COURIER_STATES = ("reading", "writing")
@@ -44,7 +45,7 @@ def label(db: Connection, run_id: int, schedule: SqlRow) -> None:
         return finish(db, run_id, "The corpus has no posts yet.")
     name = schedule.pipeline_name
     try:
-        order = jobs.Order(schedule.corpus_id, pipelines.find(db, name), name)
+        order = jobs.Order(schedule.corpus_id, pipelines.find(db, name, OPERATOR), name)
         job_id, is_new = jobs.bring_up_to_date(db, order)
     except EmoglotError as error:
         return finish(db, run_id, str(error), failed=True)

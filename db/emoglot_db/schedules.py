@@ -39,7 +39,7 @@ def add(
 ) -> Schedule:
     """Add a schedule, or return the one that already says the same."""
     owner = corpora.get(db, caller, corpus_id).owner
-    pipelines.find(db, pipeline)
+    pipelines.find(db, pipeline, caller)
     _check_folders(db, owner, watch, delivery)
     now = _now(db)
     schedule_id = run(

@@ -148,6 +148,32 @@ pipeline_names = sa.Table(
     _now("updated_at"),
 )
 
+adaptations = sa.Table(
+    "adaptations",
+    metadata,
+    _id(),
+    _required("owner", sa.Text),
+    _required("name", sa.Text),
+    sa.Column("key", sa.Text),
+    _required("base", sa.Text),
+    _required("posts", sa.Integer),
+    _required("model_labelled", sa.Boolean),
+    # While it runs: its posts, the job that embeds them, and their labels. The owner may delete
+    # that corpus or job, which fails it.
+    _required("corpus_id", sa.BigInteger),
+    sa.Column("job_id", sa.BigInteger),
+    sa.Column("marks", sa.LargeBinary),
+    _count("attempts"),
+    _now("due_at"),  # when the dispatcher may send it to a worker
+    _required("state", sa.Text, default="'running'"),
+    sa.Column("error", sa.Text),
+    _required("labels", JSONB, default="'[]'"),
+    _required("left_out", JSON),
+    _now("created_at"),
+    sa.UniqueConstraint("owner", "name"),
+    sa.Index(None, "state"),
+)
+
 pipeline_files = sa.Table(
     "pipeline_files",
     metadata,

@@ -11,6 +11,7 @@ from emoglot.errors import ModelError
 from emoglot.pipeline.definition import Definition, Pipeline, Route, TrainedHeadSpec
 from emoglot.pipeline.items import Embedding, Scored
 from emoglot.pipeline.stage import Batch, Machine, Stage, by_route
+lazy from emoglot.classify.adapted_head import load_adapted
 lazy from emoglot.classify.classifier_head import ClassifierHead
 lazy from emoglot.classify.trained_head import load_heads
 lazy from emoglot.hub.devices import pick_device
@@ -39,9 +40,15 @@ class Classify(Stage[Embedding, Scored]):
             else route.head
             for route in definition.all_routes().values()
         ]
-        return [heads, definition.labels, definition.intensities, definition.side_heads]
+        shape = [heads, definition.labels, definition.intensities, definition.side_heads]
+        if spec := definition.adaptation:
+            shape += [list(spec.thresholds.items()), definition.files[spec.file]]
+        return shape
 
     def _load(self, pipeline: Pipeline, machine: Machine) -> Batch[Embedding, Scored]:
+        if spec := pipeline.definition.adaptation:
+            base = Pipeline(pipeline.definition.unadapted(), pipeline.paths)
+            return load_adapted(pipeline, spec, self._load(base, machine))
         # A head is so small that one core outruns every encoder. So it takes one, whatever the
         # machine allows, and takes a GPU only if the machine names one.
         device = pick_device("cpu" if machine.device == "auto" else machine.device)

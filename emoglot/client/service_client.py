@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from io import BytesIO
 from pathlib import Path
@@ -14,7 +14,7 @@ import msgspec
 from emoglot import records
 from emoglot.client.transport import Transport
 from emoglot.corpus.inputs import find_inputs
-from emoglot.errors import InputError
+from emoglot.errors import InputError, ModelError
 from emoglot.posts import Labelled
 lazy from emoglot.corpus import ReadOptions
 lazy from emoglot.exports import Layout, Tally, write_export
@@ -100,6 +100,48 @@ class Client:
 
     def pipelines(self) -> list[records.NamedPipeline]:
         return self._api.call(list[records.NamedPipeline], "GET", "pipelines")
+
+    def adapt(
+        self,
+        paths: Paths,
+        name: str,
+        *,
+        pipeline: str = "default",
+        labels: Sequence[str] = (),
+        label_column: str | None = None,
+        label_map: Mapping[str, str] = frozendict(),
+        model_labelled: bool = False,
+        language: str | None = None,
+        options: ReadOptions | None = None,
+    ) -> records.Adaptation:
+        """Adapt a pipeline to labelled files, and wait. Jobs can name the result's `pipeline`."""
+        order = {
+            "name": name,
+            "pipeline": pipeline,
+            "labels": list(labels),
+            "label_column": label_column,
+            "label_map": [f"{old}={new}" for old, new in label_map.items()],
+            "model_labelled": model_labelled,
+            "language": language,
+            **(msgspec.structs.asdict(options) if options else {}),
+        }
+        with ExitStack() as cleanup:
+            inputs = find_inputs(_listed(paths), None, cleanup, [])
+            adaptation = self._api.call(
+                records.Adaptation, "POST", "adaptations", params=order, files=inputs, **_once()
+            )
+        while adaptation.active:
+            time.sleep(0.2)
+            adaptation = self._api.call(records.Adaptation, "GET", f"adaptations/{adaptation.id}")
+        if adaptation.error:
+            raise ModelError(f"{name} could not be made. {adaptation.error}")
+        return adaptation
+
+    def adaptations(self) -> list[records.Adaptation]:
+        return self._api.list_all(records.Adaptation, "adaptations")
+
+    def delete_adaptation(self, adaptation_id: int) -> None:
+        self._api.send("DELETE", f"adaptations/{adaptation_id}")
 
     def create_job(
         self, corpus_id: int, pipeline: str = "default", language: str | None = None

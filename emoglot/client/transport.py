@@ -12,7 +12,7 @@ from emoglot import settings
 from emoglot.client import local_service
 from emoglot.corpus.inputs import Input
 from emoglot.errors import HTTP_STATUSES, InputError, ServiceError
-from emoglot.records import Corpus, Job
+from emoglot.records import Adaptation, Corpus, Job
 
 OUTAGE_SECONDS = 90
 _ERRORS = {status: kind for kind, status in HTTP_STATUSES.items()} | dict.fromkeys(
@@ -95,7 +95,9 @@ class Transport:
         except msgspec.DecodeError:
             raise ServiceError(f"What answers at {self._url} is not an emoglot service.") from None
 
-    def list_all[Listed: (Corpus, Job)](self, kind: type[Listed], path: str) -> list[Listed]:
+    def list_all[Listed: (Adaptation, Corpus, Job)](
+        self, kind: type[Listed], path: str
+    ) -> list[Listed]:
         found: list[Listed] = []
         while page := self.call(
             list[Any],

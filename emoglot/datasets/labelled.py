@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from emoglot.corpus import Reader, ReadOptions
+from emoglot.corpus.inputs import Input
 from emoglot.errors import InputError
 from emoglot.posts import EMOTIONS, NEUTRAL, NEUTRAL_LABELS, Post
 
@@ -38,6 +40,12 @@ class Dataset:
     mixed: NDArray[np.bool_]  # (posts,): whether a post also has a label outside `labels`
     left_out: Counter[str]  # why -> how many posts
 
+    @classmethod
+    def of(cls, labels: Sequence[str], posts: Sequence[Post], levels: ArrayLike) -> Dataset:
+        """Return a dataset from labels that are in no file."""
+        table = np.asarray(levels, np.int8).reshape(len(posts), len(labels))
+        return cls(tuple(labels), list(posts), table, np.zeros(len(posts), bool), Counter())
+
     @property
     def texts(self) -> list[str]:
         return [post.text for post in self.posts]
@@ -59,14 +67,65 @@ def read_labelled(
     may_lack_labels: bool = False,
 ) -> Dataset:
     """Read the files as one dataset. Posts that cannot be used are counted in `left_out`."""
+    return label_posts(read_posts(paths, options), label_options, may_lack_labels=may_lack_labels)
+
+
+def read_posts(
+    paths: Sequence[str | Path] | Sequence[Input], options: ReadOptions, most: int | None = None
+) -> list[Post]:
+    """Return all the files' posts, or refuse them if any is lost or there are too many."""
     with Reader(paths, options) as reader:
-        posts = list(reader)
+        posts = list(islice(reader, most and most + 1))
+    if most and len(posts) > most:
+        raise InputError(f"These files have more than {most:,} posts. Give a sample of them.")
     if reader.summary.problems:
         raise InputError(" ".join(reader.summary.problems))
+    return posts
+
+
+def find_labels(
+    posts: Sequence[Post], known: Sequence[str], label_options: LabelOptions
+) -> tuple[str, ...]:
+    """Return the labels that the posts have: first those among `known`, then any other.
+
+    Where each label has a column, any further column of nothing but marks is a label too.
+    """
+    renames, wanted = _renames(label_options), [fold(label) for label in known]
+    found: dict[str, None] = {}
+    for _, own in groupby(filter(_usable, posts), lambda post: post.source):
+        rows = list(own)
+        cells = [
+            {renames.get(fold(k), fold(k)): _LEVELS.get(fold(v)) for k, v in post.extra.items()}
+            for post in rows
+        ]
+        names = dict.fromkeys(name for row in cells for name in row)
+        columns = [label for label in wanted if label in names]
+        if label_options.column or (not columns and names.keys() & _LABEL_COLUMNS):
+            given = (_marks(post, label_options.column, (), renames)[0] for post in rows)
+            found |= dict.fromkeys(sorted({name for marks in given for name in marks}))
+            continue
+        found |= dict.fromkeys(columns)
+        unread = [
+            row
+            for row in cells
+            if columns and all(row.get(name, UNKNOWN) == UNKNOWN for name in [*columns, NEUTRAL])
+        ]
+        for name in names:
+            # A 0 in a row that nobody has labelled came with the post, as under `is_retweet`.
+            only_marks = {1} < {row.get(name, UNKNOWN) for row in cells} <= {UNKNOWN, 0, 1}
+            if only_marks and not any(row.get(name) == 0 for row in unread):
+                found[name] = None
+    others = (name for name in found if name not in wanted and name not in NEUTRAL_LABELS)
+    return (*(label for label in known if fold(label) in found), *others)
+
+
+def label_posts(
+    posts: Sequence[Post], label_options: LabelOptions, *, may_lack_labels: bool = False
+) -> Dataset:
     left_out = Counter("unreadable" if p.error else "empty" for p in posts if not _usable(p))
     posts = [post for post in posts if _usable(post)]
 
-    renames = {fold(old): fold(new) for old, new in label_options.renames.items()}
+    renames = _renames(label_options)
     wanted = [fold(label) for label in label_options.labels]
     marks = [_marks(post, label_options.column, wanted or EMOTIONS, renames) for post in posts]
     found = {name for given, _ in marks for name, level in given.items() if level > 0}
@@ -87,7 +146,8 @@ def read_labelled(
     if not found & set(wanted) and not may_lack_labels:
         raise InputError(
             f"No post has any of the labels {', '.join(wanted or EMOTIONS)}. The files' labels "
-            f"are: {', '.join(sorted(found)[:30]) or 'none'}. Rename them with --label-map OLD=NEW."
+            f"are: {', '.join(sorted(found)[:30]) or 'none'}. Rename them with a label map, as in "
+            "happiness=joy."
         )
     labels = label_options.labels or tuple(wanted)
     return Dataset(labels, kept, np.array(levels, np.int8), np.array(mixed), left_out)
@@ -109,6 +169,10 @@ def read_label_map(entries: Sequence[str]) -> dict[str, str]:
         for key, value in table.items():
             renames |= {key: value} if isinstance(value, str) else dict.fromkeys(value, key)
     return renames
+
+
+def _renames(label_options: LabelOptions) -> dict[str, str]:
+    return {fold(old): fold(new) for old, new in label_options.renames.items()}
 
 
 def _usable(post: Post) -> bool:
@@ -135,8 +199,8 @@ def _marks(
             return {renames.get(name, name): 1 for name in names if name}, 0
     raise InputError(
         f"{post.source} has no labels for the post {post.id}. Its other columns are: "
-        f"{', '.join(post.extra) or 'none'}. Name the column of label names with --label-column, "
-        "or a column for each label with --labels."
+        f"{', '.join(post.extra) or 'none'}. Name the label column, which holds the labels' "
+        "names, or name the labels, if each has a column."
     )
 
 
@@ -146,7 +210,7 @@ def _ticked(levels: dict[str, int], cells: Mapping[str, Any], post: Post) -> dic
         return levels
     felt = any(level > 0 for label, level in levels.items() if label != NEUTRAL)
     neutral = _LEVELS[fold(cells[NEUTRAL])] > 0
-    if felt and neutral:
+    if neutral and any(levels.get(emotion, 0) > 0 for emotion in EMOTIONS):
         raise InputError(f"{post.source} marks the post {post.id} as {NEUTRAL} and as not.")
     return {label: max(0, level) for label, level in levels.items()} if felt or neutral else levels
 
@@ -155,7 +219,7 @@ def _level(value: Any, column: str, post: Post) -> int:
     if (level := _LEVELS.get(fold(value))) is None:
         raise InputError(
             f"{post.source} has {str(value)[:20]!r} under {column} for the post {post.id}, where "
-            "0, 1, 2, 3 or nothing belongs. If the labels are names, use --label-column."
+            "0, 1, 2, 3 or nothing belongs. If the labels are names, name the label column."
         )
     return level
 

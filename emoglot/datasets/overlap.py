@@ -25,6 +25,16 @@ def save_seen(folder: Path, texts: Iterable[str]) -> None:
 
 def seen_by(pipeline: Pipeline, texts: Iterable[str]) -> NDArray[np.bool_] | None:
     """Mark the texts that trained or tuned the pipeline. None if it keeps no record."""
-    records = {path.parent / _FILE for path in pipeline.paths.values()}
+    seen = seen_hashes(pipeline)
+    return None if seen is None else np.isin(text_hashes(texts), seen)
+
+
+def seen_hashes(pipeline: Pipeline) -> NDArray[np.uint64] | None:
+    records = sorted({path.parent / _FILE for path in pipeline.paths.values()})
     seen = [np.load(record) for record in records if record.exists()]
-    return np.isin(text_hashes(texts), np.concatenate(seen)) if seen else None
+    return np.concatenate(seen) if seen else None
+
+
+def copy_seen(pipeline: Pipeline, folder: Path) -> None:
+    if (seen := seen_hashes(pipeline)) is not None:
+        np.save(folder / _FILE, seen)

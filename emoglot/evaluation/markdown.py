@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 from emoglot.evaluation.metrics import percent
-from emoglot.evaluation.scores import Estimate, Evaluation
+from emoglot.evaluation.scores import MIN_GROUP_POSTS, Estimate, Evaluation
 
 
 def render(report: Evaluation) -> str:
     """Return Markdown that also reads well in a terminal."""
-    groups = list(report.groups.items())
-    if len(groups) > 1:
-        groups += [("mean of these", report.mean_of_groups), ("all posts", report.overall)]
+    groups = [("all posts", report.overall)]
     if report.unseen:
         groups.append(("not seen in training", report.unseen))
+    large = [(name, own) for name, own in report.groups.items() if name not in report.small_groups]
+    groups += large
+    if len(large) > 1:
+        groups.append((f"mean of these {len(large)}", report.mean_of_groups))
     labels = list(report.overall.f1)
     sections = [
         f"F1 of the pipeline {report.pipeline}, with 95% intervals",
@@ -31,6 +33,16 @@ def render(report: Evaluation) -> str:
         if seen is None
         else f"{seen:,} of these {report.overall.posts:,} posts also occur in its training data."
     ]
+    if report.cross_fitted:
+        notes.append(
+            f"{report.cross_fitted:,} posts adapted it, so each was scored by a fit without it."
+        )
+    if report.small_groups and len(report.groups) > 1:
+        small = ", ".join(f"{_escaped(n)} ({report.groups[n].posts})" for n in report.small_groups)
+        notes.append(
+            f"Under {MIN_GROUP_POSTS} posts, too few to score alone, and so only among all posts: "
+            f"{small}."
+        )
     if unscored := {status: n for status, n in report.statuses.items() if status != "ok"}:
         notes.append(f"Not scored, and counted as having no emotion: {counted(unscored)}.")
     if report.left_out:

@@ -8,6 +8,8 @@ import numpy as np
 from emoglot.evaluation.metrics import Array, f1, macro, pearson, resample
 
 SAMPLES = 1000
+# With fewer posts, a group's F1 is mostly chance, and would swing a mean of groups.
+MIN_GROUP_POSTS = 30
 
 
 class Estimate(msgspec.Struct):
@@ -34,10 +36,12 @@ class Evaluation(msgspec.Struct):
     overall: GroupScores
     groups: dict[str, GroupScores]
     mean_of_groups: GroupScores
+    small_groups: list[str]  # too small to score, and so left out of that mean
     statuses: dict[str, int]  # a post that is not `ok` counts as having no emotion
     left_out: dict[str, int]
     seen_in_training: int | None  # None if the pipeline keeps no record
     unseen: GroupScores | None  # the posts that were not in training, if some were
+    cross_fitted: int  # the posts that adapted the pipeline, each scored by a fit without it
 
 
 def score_groups(
@@ -45,20 +49,25 @@ def score_groups(
 ) -> tuple[dict[str, GroupScores], GroupScores]:
     """Return the scores of the posts under each name, and their mean with each name equal.
 
-    Intensity is scored for a name if all of its posts are `graded`.
+    The mean leaves out each name with under `MIN_GROUP_POSTS` posts. Intensity is scored for a
+    name if all of its posts are `graded`.
     """
     random = np.random.default_rng(0)
     distinct, owners = np.unique(names, return_inverse=True)
-    groups, draws = {}, []
+    groups, counted_posts = {}, 0
+    counted = [np.full((2, 1 + SAMPLES, 1 + len(labels)), np.nan)]  # a mean of none is unmeasured
     for number, name in enumerate(distinct.tolist()):
         own = owners == number
         sample = resample(gold[own], predicted[own], SAMPLES, random)
         scores = np.stack([f1(*sample), pearson(*sample)])  # (2, 1 + samples, labels)
         if not graded[own].all():
             scores[1] = np.nan
-        draws.append(np.concatenate([macro(scores)[..., None], scores], axis=-1))
-        groups[name] = _group(labels, int(own.sum()), draws[-1])
-    return groups, _group(labels, len(gold), macro(np.stack(draws, axis=-1)))
+        draws = np.concatenate([macro(scores)[..., None], scores], axis=-1)
+        groups[name] = _group(labels, int(own.sum()), draws)
+        if own.sum() >= MIN_GROUP_POSTS:
+            counted.append(draws)
+            counted_posts += int(own.sum())
+    return groups, _group(labels, counted_posts, macro(np.stack(counted, axis=-1)))
 
 
 def _group(labels: Sequence[str], posts: int, draws: Array) -> GroupScores:

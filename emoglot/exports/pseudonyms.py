@@ -41,7 +41,9 @@ _LARGEST_COUNT = 10**12
 _CATEGORIES = frozenset(
     {"label", "topic", "category", "condition", "wave", "split", "sentiment", "lang", "language"}
 )
-_PRIVATE_PROVENANCE = frozenset({"corpus", "command", "paths", "owner", "user", "author"})
+_PRIVATE_PROVENANCE = frozenset(
+    {"corpus", "command", "paths", "owner", "user", "author", "trained_on"}
+)
 
 
 def default_key() -> bytes:

@@ -15,6 +15,7 @@ STAGES: tuple[StageName, ...] = get_args(StageName)
 
 DEFINITION_FILE = "pipeline.json"
 FORMAT = 1
+LEARNED_HEAD = "learned"  # the last side head, with the labels that only an adaptation gives
 TRANSLATOR_FOLDER = "translator"  # where the files of a translator that is not on the hub lie
 
 # `logits` is for a classifier whose head cannot be lifted off: the whole model is the encoder.
@@ -84,6 +85,16 @@ class SideHead(_Record, frozen=True):
         return [prefix + label for label in self.labels]
 
 
+class AdaptationSpec(_Record, frozen=True):
+    """A layer after the heads, from `emoglot adapt`. It decides the labels in `thresholds`."""
+
+    base: str  # the name of the pipeline that it started from
+    posts: int  # the distinct texts that it was fitted on
+    model_labelled: bool
+    thresholds: dict[str, float]
+    file: str = "adaptation.safetensors"
+
+
 class Route(_Record, frozen=True):
     """An encoder, and the head that reads its vectors."""
 
@@ -105,6 +116,7 @@ class Definition(_Record, frozen=True, kw_only=True):
     head: TrainedHeadSpec | ClassifierHeadSpec
     # Languages with models of their own. Every other text goes to `encoder` and `head`.
     routes: dict[str, Route] = {}
+    adaptation: AdaptationSpec | None = None
     files: dict[str, str] = {}  # relative name -> sha256, for each file that is not on the hub
 
     def __post_init__(self) -> None:
@@ -113,6 +125,15 @@ class Definition(_Record, frozen=True, kw_only=True):
             if path.is_absolute() or ".." in path.parts:
                 raise ValueError(f"the file {name} is outside the pipeline's folder")
 
+    @property
+    def score_names(self) -> list[str]:
+        """The name of each of a post's scores, in order."""
+        return [*self.labels, *(name for head in self.side_heads for name in head.score_names)]
+
+    def unadapted(self) -> Definition:
+        side_heads = tuple(head for head in self.side_heads if head.name != LEARNED_HEAD)
+        return msgspec.structs.replace(self, side_heads=side_heads, adaptation=None)
+
     def all_routes(self) -> dict[str | None, Route]:
         """Return the main route under None, then the others in a fixed order."""
         main = Route(self.encoder, self.head)
@@ -120,7 +141,7 @@ class Definition(_Record, frozen=True, kw_only=True):
 
     def named_files(self) -> set[str]:
         """Return the files that the models are known to need."""
-        names = set()
+        names = {self.adaptation.file} if self.adaptation else set()
         if self.translator and self.translator.revision is None:
             names.add(f"{self.translator.name}/config.json")
         for route in self.all_routes().values():

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from safetensors.torch import save
 from torch import Tensor
 
+from emoglot.atomic_files import check_new_folder
 from emoglot.classify.trained_head import HeadSettings, save_head
 from emoglot.errors import InputError
 from emoglot.hub.reference import digest
@@ -37,8 +38,7 @@ def building(target: Path, identity: object) -> Iterator[tuple[Path, Path]]:
     """
     target = target.resolve()
     root = target.with_name(f".{target.name}.training")
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise InputError(f"{target} already exists. Remove it, or name another folder.")
+    check_new_folder(target)
     work, staged = root / digest(identity)[:16], root / "pipeline"
     try:
         work.mkdir(parents=True, exist_ok=True)

@@ -74,9 +74,9 @@ def test_label_maps_rename_and_other_labels_are_left_out(read, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("text,mood\nhello there,glad\n", "columns are: mood.*--label-column"),
+        ("text,mood\nhello there,glad\n", "columns are: mood.*label column"),
         ("text,joy\nhello there,0.73\n", "'0.73' under joy"),
-        ("text,label\nhello there,glad\n", "labels are: glad.*--label-map"),
+        ("text,label\nhello there,glad\n", "labels are: glad.*label map"),
     ],
 )
 def test_labels_that_cannot_be_read_are_refused_with_the_cause(read, content, message):

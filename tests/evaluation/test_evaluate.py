@@ -46,6 +46,32 @@ def test_scores_are_those_of_what_users_get(tmp_path, pipeline):
     assert report["seen_in_training"] is None
 
 
+def test_a_language_with_two_posts_is_named_and_moves_no_mean(tmp_path, pipeline):
+    rng = random.Random(0)
+    rows = [
+        {"text": f"{text} {filler(rng)}", "lang": language, "label": rng.choice(LABELS)}
+        for language in ("en", "es")
+        for text in TEXTS * 4
+    ]
+    few = [
+        {"text": result.text, "lang": "de", "label": "|".join(result.emotions)}
+        for result in EmotionClassifier(pipeline).predict(TEXTS[:2])
+    ]
+    paths = write_csv(tmp_path / "a.csv", rows), write_csv(tmp_path / "b.csv", rows + few)
+    without, report = (
+        json.loads(evaluate(p, "--pipeline", pipeline, "--json").stdout) for p in paths
+    )
+    assert report["groups"]["de"]["macro_f1"]["value"] == 1
+    assert (report["small_groups"], report["mean_of_groups"]["posts"]) == (["de"], 80)
+    means = (own["mean_of_groups"]["macro_f1"]["value"] for own in (without, report))
+    assert next(means) == next(means)
+
+    table = evaluate(paths[1], "--pipeline", pipeline).stdout
+    names = [line.split("|")[1].strip() for line in table.splitlines() if line.startswith("|")]
+    assert names[2:] == ["all posts", "en", "es", "mean of these 2"]
+    assert "only among all posts: de (2)." in table
+
+
 def test_the_table_reports_overlap_and_every_post_that_was_not_scored(tmp_path, pipeline):
     save_seen(pipeline, ["What a day"])
     labelled = {

@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from emoglot.pipeline.definition import STAGES
-from emoglot_db import heartbeats, jobs, tick
+from emoglot_db import adaptations, heartbeats, jobs, tick
 from emoglot_db.engine import DatabaseError, attempt, describe, driver, run
 from emoglot_workers import presence
 from emoglot_workers.celery_app import app
@@ -55,6 +55,10 @@ def _serve() -> NoReturn:
                 messages = tick.tick(db, lengths)
             for message in messages:
                 _send(broker, message)
+            with engine().begin() as db:
+                due = adaptations.take_due(db)
+            for adaptation_id in due:
+                _send_adaptation(broker, adaptation_id)
             if time.monotonic() - beaten_at > heartbeats.INTERVAL_SECONDS:
                 _beat(None)
                 beaten_at = time.monotonic()
@@ -77,3 +81,10 @@ def _send(broker: Broker, message: tick.Message) -> None:
     remaining = STAGES[STAGES.index(message.stage) :]
     links = [app.signature(f"emoglot.{stage}", kwargs=ids, immutable=True) for stage in remaining]
     chain(*links).apply_async(producer=app.amqp.Producer(broker), retry=False)
+
+
+def _send_adaptation(broker: Broker, adaptation_id: int) -> None:
+    """It goes to the default queue, which the classify pool reads."""
+    task = app.signature("emoglot.adapt", kwargs={"adaptation": adaptation_id})
+    producer = app.amqp.Producer(broker)
+    task.apply_async(producer=producer, retry=False, expires=adaptations.LEASE_SECONDS)

@@ -41,7 +41,7 @@ def load(shard: Shard) -> Batch[Any, Any]:
         _unload_idle(models)
     if model is None:
         machine = Machine(settings.device(), settings.worker_threads())
-        model = _Model(stages.BY_NAME[shard.stage].load(_fetch(definition), machine), set())
+        model = _Model(stages.BY_NAME[shard.stage].load(fetch_files(definition), machine), set())
     model.job_ids.add(shard.job_id)
     models[key] = model
     return model.compute
@@ -55,7 +55,7 @@ def _unload_idle(models: dict[str, _Model]) -> None:
             del models[key]
 
 
-def _fetch(definition: Definition) -> Pipeline:
+def fetch_files(definition: Definition) -> Pipeline:
     folder = settings.cache() / "pipelines" / digest(definition.files)
     paths = {name: folder / name for name in definition.files}
     folder.mkdir(parents=True, exist_ok=True)

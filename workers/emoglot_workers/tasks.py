@@ -11,6 +11,7 @@ from emoglot_db import deaths, reclaim, schedules
 from emoglot_db.engine import attempt, transact
 from emoglot_workers.celery_app import HOUSEKEEPING, app
 from emoglot_workers.database import engine
+lazy from emoglot_workers import adapting
 lazy from emoglot_workers.work import work
 
 
@@ -31,6 +32,11 @@ def housekeeping() -> None:
     while transact(engine(), schedules.run_one_due):
         pass
     reclaim.purge(engine(), seconds=5)
+
+
+@app.task(name="emoglot.adapt")
+def adapt(*, adaptation: int) -> None:
+    adapting.adapt(adaptation)
 
 
 @task_failure.connect

@@ -29,10 +29,10 @@ class NewJob(Body):
 
 
 @router.get("/pipelines")
-def list_pipelines(_: Who, engine: Database) -> list[NamedPipeline]:
-    """The pipelines that the operator has registered."""
+def list_pipelines(who: Who, engine: Database) -> list[NamedPipeline]:
+    """The pipelines that the operator has registered, and the caller's own adapted ones."""
     with engine.begin() as db:
-        return pipelines.list_named(db)
+        return pipelines.list_named(db, who)
 
 
 @router.post("/jobs", status_code=201)
@@ -41,7 +41,8 @@ def create_job(new: NewJob, who: Who, engine: Database, key: IdempotencyKey = No
     language = new.language and require_language(new.language)
     with engine.begin() as db:
         corpora.get(db, who, new.corpus_id)
-        order = jobs.Order(new.corpus_id, pipelines.find(db, new.pipeline), new.pipeline, language)
+        pipeline_id = pipelines.find(db, new.pipeline, who)
+        order = jobs.Order(new.corpus_id, pipeline_id, new.pipeline, language)
         return progress.show(db, who, jobs.submit(db, order, key))
 
 

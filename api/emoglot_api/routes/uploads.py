@@ -83,7 +83,8 @@ def _check(engine: Engine, who: Caller, corpus_id: int) -> None:
 
 def read_options(options: Body) -> ReadOptions:
     try:
-        return msgspec.convert(options.model_dump(exclude_none=True), ReadOptions, strict=False)
+        given = options.model_dump(include=set(_fields), exclude_none=True)
+        return msgspec.convert(given, ReadOptions, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
 

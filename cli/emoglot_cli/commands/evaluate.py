@@ -55,10 +55,15 @@ def evaluate(
     pipeline = resolve_pipeline(name, **translation)
     if record and (by != "language" or quality_path(pipeline) is None):
         raise InputError("--record keeps scores by language, in a folder from `emoglot train`.")
-    own = pipeline.definition.labels
+    definition = pipeline.definition
+    own, adapted = (
+        definition.score_names,
+        definition.adaptation and definition.adaptation.thresholds,
+    )
     if foreign := [label for label in labelling.labels if label not in own]:
         raise InputError(f"{name} has no label {foreign[0]}. Its labels are: {', '.join(own)}.")
-    labelling = msgspec.structs.replace(labelling, labels=labelling.labels or own)
+    usual = tuple(dict.fromkeys([*definition.labels, *(adapted or ())]))
+    labelling = msgspec.structs.replace(labelling, labels=labelling.labels or usual)
     dataset = read_labelled(paths, options, labelling)
 
     results = EmotionClassifier(pipeline, device=device).label(dataset.posts, language)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from emoglot.adapting.labels import read_labels, usable
+from emoglot.corpus import ReadOptions
+from emoglot.datasets.labelled import Dataset, LabelOptions
+from emoglot.errors import InputError
+from emoglot.posts import Post
+from emoglot.resolve import resolve_pipeline
+
+
+@pytest.fixture
+def read(tmp_path, base):
+    def read(*contents, **options):
+        paths = [tmp_path / f"{n}.csv" for n in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_text(content, encoding="utf-8")
+        definition = resolve_pipeline(base).definition
+        dataset = read_labels(paths, definition, ReadOptions(), LabelOptions(**options))
+        return dict(zip(dataset.labels, dataset.levels.T.tolist(), strict=True))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,likes,Pride,joy\nboth here,7,1,1\njoy here,0,0,1\npride here,1,1,0\n",
+        "text,joy,pride\nboth here,x,x\njoy here,x,\npride here,,x\n",
+        "text,joy,fear,neutral,pride\nboth,1,,,1\njoy here,1,,,\npride here,,,1,1\nunread,,,,\n",
+        "text,label,is_retweet\nboth here,pride|joy,1\njoy here,Joy,0\npride here,pride,0\n",
+    ],
+)
+def test_the_users_own_labels_are_found_beside_the_pipelines(read, content):
+    assert read(content) == {"joy": [1, 1, 0], "pride": [1, 0, 1]}
+
+
+def test_a_column_that_came_with_the_posts_does_not_make_unread_rows_neutral(read):
+    content = "text,joy,neutral,is_reply\nglad one,1,,0\nplain one,,1,1\nunread,,,1\nalso,,,0\n"
+    assert read(content) == {"joy": [1, 0]}
+
+
+def test_a_column_that_one_coder_left_empty_is_unknown_in_that_file(read):
+    header = "text,joy,neutral,hope\n"
+    found = read(f"{header}one post,1,,1\ntwo posts,,1,\n", f"{header}three posts,1,,\n")
+    assert found == {"joy": [1, 0, 1], "hope": [1, 0, -1]}
+
+
+def test_ticks_alone_cannot_tell_neutral_posts_from_unread_ones(read):
+    with pytest.raises(InputError, match=r"may be neutral.*There are 1"):
+        read("text,joy,fear\nglad one,x,\nscared one,,x\nother one,,\n")
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["text", "Status", "sentiment", "sentiment_negative", "has_hope", "7", "a|b", "a" * 101],
+)
+def test_a_label_that_cannot_have_columns_of_its_own_is_refused(base, label):
+    dataset = Dataset.of([label], [Post("", str(n)) for n in range(20)], np.ones(20))
+    with pytest.raises(InputError, match="cannot be a label here"):
+        usable(dataset, resolve_pipeline(base).definition, {})
