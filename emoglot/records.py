@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, get_args
 
+lazy from emoglot.posts import Post
+
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 STATES: tuple[State, ...] = get_args(State)
 ACTIVE_STATES: tuple[State, ...] = ("queued", "running")
@@ -13,6 +15,7 @@ HEALTHS: tuple[Health, ...] = get_args(Health)
 NIGHTLY = "0 3 * * *"
 MAX_UPLOAD_FILES = 10_000
 MAX_SAMPLE = 10_000
+PREVIEW_CHARS = 2_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Corpus:
     owner: str
     posts: int
     created_at: datetime
+    last_job_id: int | None = None
+    last_job_state: State | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,56 @@ class StoredPost:
     text: str
     created_at: datetime | None
     author: str | None
+
+    @classmethod
+    def of(cls, post: Post, max_chars: int = PREVIEW_CHARS) -> StoredPost:
+        author = post.author and post.author[:max_chars]
+        return cls(post.id[:max_chars], post.text[:max_chars], post.created_at, author)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How files would be read. `refusal` says why they cannot be, and `columns` is still filled."""
+
+    posts: list[StoredPost]
+    format: str | None
+    columns: list[tuple[str, str]]  # each one's name and first value
+    roles: dict[str, str]  # the column taken for the text, id, date, author and language
+    notes: list[str]
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class FoundPost:
+    """`labels` has the score of each label that the post was given."""
+
+    position: int
+    post: StoredPost
+    status: str
+    note: str | None
+    language: str | None
+    translation: str | None
+    labels: dict[str, float]
+    group: str | None  # its value in the column that was asked for
+
+
+@dataclass(frozen=True)
+class FoundPosts:
+    """Ask again with `start=next` until `next` is null. Even an empty page may have a next."""
+
+    posts: list[FoundPost]
+    next: int | None
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a job's posts can be searched by. Unless `complete`, rare values may be missing."""
+
+    labels: list[str]
+    languages: dict[str, str]  # code -> name, the commonest first
+    columns: dict[str, list[str]]  # each with its commonest values
+    dated: bool
+    complete: bool
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,30 @@
 """What every route takes: the database, the caller, and checked parameters."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Header, HTTPException, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlalchemy import Engine
 
 from emoglot_db import tokens
 from emoglot_db.tokens import Caller
 
 MAX_ID = 2**31 - 1
-PRINTABLE = r"^[^\x00-\x1f]*$"
+
+
+def _printable(value: str | None) -> str | None:
+    if value and min(value) < " ":
+        raise ValueError("it holds a control character")
+    return value
+
+
+# Not a pattern, from which `/docs` would make up random examples.
+PRINTABLE = AfterValidator(_printable)
 
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 IdField = Annotated[int, Field(ge=1, le=MAX_ID)]
-Name = Annotated[str, Field(min_length=1, max_length=1000, pattern=PRINTABLE)]
+Name = Annotated[str, Field(min_length=1, max_length=1000), PRINTABLE]
 Before = Annotated[int | None, Query(ge=1, le=MAX_ID, description="List only smaller ids.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 IdempotencyKey = Annotated[
@@ -24,15 +33,20 @@ IdempotencyKey = Annotated[
         alias="Idempotency-Key",
         min_length=1,
         max_length=200,
-        pattern=PRINTABLE,
         description="A request that repeats a key does nothing, and gets the first one's answer.",
     ),
+    PRINTABLE,
 ]
 
 
 class Body(BaseModel):
     # Otherwise a misspelt field would be ignored, and its default used.
     model_config = ConfigDict(extra="forbid")
+
+
+def example(**fields: Any) -> ConfigDict:
+    """Return a body's `model_config`, with the example that `/docs` offers to send."""
+    return ConfigDict(json_schema_extra={"examples": [fields]})
 
 
 async def _engine(request: Request) -> Engine:

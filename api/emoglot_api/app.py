@@ -1,7 +1,6 @@
 """The application."""
 
 from fastapi import FastAPI
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import Engine
 
@@ -9,10 +8,13 @@ from emoglot import __version__, settings
 from emoglot_api import problems
 from emoglot_api.bounds import RateLimit, SizeLimit
 from emoglot_api.routes import (
+    account,
     adaptations,
+    browsing,
     corpora,
     jobs,
     monitoring,
+    redoc,
     reports,
     results,
     schedules,
@@ -24,6 +26,7 @@ from emoglot_api.turns import Turns
 
 def create_app(engine: Engine) -> FastAPI:
     app = FastAPIOffline(
+        redoc_url=None,
         title="emoglot",
         version=__version__,
         summary="Upload posts, label them with a pipeline, and read the emotions in each.",
@@ -36,9 +39,19 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.turns, app.state.stream_turns = Turns(), Turns()
     app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
     problems.install(app)
-    for module in corpora, uploads, jobs, results, reports, adaptations, schedules:
+    for module in (
+        account,
+        corpora,
+        uploads,
+        jobs,
+        results,
+        browsing,
+        reports,
+        adaptations,
+        schedules,
+    ):
         app.include_router(module.router, prefix="/v1")
-    app.include_router(monitoring.router)
-    app.include_router(web_page.router)
-    app.mount("/web", StaticFiles(directory=web_page.FOLDER))
+    for module in monitoring, redoc, web_page:
+        app.include_router(module.router)
+    app.mount("/web", web_page.Files(directory=web_page.FOLDER))
     return app

@@ -38,6 +38,7 @@ class SizeLimit:
         self._limits = {
             "adaptations": MAX_SAMPLE_BYTES,
             "posts": max_upload_bytes,
+            "preview": max_upload_bytes,
             "report": MAX_SAMPLE_BYTES,
         }
 

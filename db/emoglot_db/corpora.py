@@ -1,4 +1,4 @@
-"""Creating, finding and deleting corpora."""
+"""Creating, finding, renaming and deleting corpora."""
 
 from typing import Literal
 
@@ -7,19 +7,20 @@ from sqlalchemy import Connection
 
 from emoglot.corpus import Summary
 from emoglot.errors import ConflictError, NotFoundError
-from emoglot.records import Corpus, StoredPost
+from emoglot.records import PREVIEW_CHARS, Corpus, StoredPost
 from emoglot_db.engine import run
 from emoglot_db.tokens import VISIBLE, Caller
 
-PREVIEW_CHARS = 2_000
-_COLUMNS = "id, name, owner, size, created_at"
+_LAST_JOB = "FROM jobs j WHERE j.corpus_id = c.id ORDER BY j.id DESC LIMIT 1"
+_COLUMNS = f"id, name, owner, size, created_at, (SELECT id {_LAST_JOB}), (SELECT state {_LAST_JOB})"
 
 
 def create(db: Connection, caller: Caller, name: str, key: str | None = None) -> Corpus:
     """Make an empty corpus, or return the one that this caller made with the same key."""
     row = run(
         db,
-        f"""INSERT INTO corpora (owner, name, key, summary) VALUES (:owner, :name, :key, :summary)
+        f"""INSERT INTO corpora AS c (owner, name, key, summary)
+        VALUES (:owner, :name, :key, :summary)
         ON CONFLICT (owner, key) DO UPDATE SET key = excluded.key RETURNING {_COLUMNS}""",
         owner=caller.owner,
         name=name,
@@ -43,6 +44,12 @@ def get(db: Connection, caller: Caller, corpus_id: int) -> Corpus:
     return Corpus(*row)
 
 
+def rename(db: Connection, caller: Caller, corpus_id: int, name: str) -> Corpus:
+    get(db, caller, corpus_id)
+    run(db, "UPDATE corpora SET name = :name WHERE id = :id", id=corpus_id, name=name)
+    return get(db, caller, corpus_id)
+
+
 def summary(db: Connection, corpus_id: int) -> Summary:
     stored = run(db, "SELECT summary FROM corpora WHERE id = :id", id=corpus_id).scalar_one()
     return msgspec.convert(stored, Summary)
@@ -52,7 +59,7 @@ def list_newest(db: Connection, caller: Caller, before: int | None, limit: int) 
     rows = run(
         db,
         f"""SELECT {_COLUMNS} FROM corpora c WHERE {VISIBLE} AND id < coalesce(:before, id + 1)
-        ORDER BY id DESC LIMIT :limit""",
+        ORDER BY c.id DESC LIMIT :limit""",
         scope=caller.scope,
         before=before,
         limit=limit,

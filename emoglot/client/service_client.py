@@ -95,6 +95,9 @@ class Client:
     def corpora(self) -> list[records.Corpus]:
         return self._api.list_all(records.Corpus, "corpora")
 
+    def rename_corpus(self, corpus_id: int, name: str) -> records.Corpus:
+        return self._api.call(records.Corpus, "PATCH", f"corpora/{corpus_id}", json={"name": name})
+
     def delete_corpus(self, corpus_id: int) -> None:
         self._api.send("DELETE", f"corpora/{corpus_id}")
 
@@ -178,6 +181,15 @@ class Client:
         """Yield a done job's rows in order or, with `partial`, any job's finished rows."""
         for line in self._api.lines(f"jobs/{job_id}/results/stream", {"partial": partial}):
             yield msgspec.json.decode(line)
+
+    def search(self, job_id: int, **conditions: Any) -> Iterator[records.FoundPost]:
+        """Yield the finished posts that meet the conditions of `GET /jobs/ID/posts`, in order."""
+        start: int | None = 0
+        while start is not None:
+            query = conditions | {"start": start, "limit": 1000}
+            page = self._api.call(records.FoundPosts, "GET", f"jobs/{job_id}/posts", params=query)
+            yield from page.posts
+            start = page.next
 
     def export(
         self,

@@ -9,6 +9,7 @@ from emoglot.corpus import names
 from emoglot.corpus.cells import has_words, is_count_or_link, is_data
 from emoglot.corpus.dates import in_any_order
 from emoglot.corpus.options import ReadOptions, column_number
+from emoglot.corpus.parsed import NoHeaderError, ParsedTable
 from emoglot.corpus.platforms import PRESETS
 from emoglot.corpus.summary import printable, shortened
 from emoglot.corpus.table_presets import TablePreset
@@ -44,8 +45,13 @@ def lookup(record: Any, path: Sequence[str]) -> Any:
 
 
 def choose_columns(
-    source: str, header: Sequence[str], sample: Sequence[dict[str, Any]], options: ReadOptions
+    table: ParsedTable,
+    header: Sequence[str],
+    sample: Sequence[dict[str, Any]],
+    options: ReadOptions,
 ) -> Columns:
+    """Give the columns their roles, and list them in `table.examples` even if that fails."""
+    source = table.source
     values: dict[Path, list[Any]] = {(name,): [] for name in header}
     for record in sample:
         for path, value in _fields(record, ()):
@@ -56,6 +62,7 @@ def choose_columns(
         for path, found in values.items()
         if sum(isinstance(v, dict | list) for v in found) * 2 <= sum(v is not None for v in found)
     ]
+    table.examples = {".".join(path): next(filter(None, values[path]), "") for path in fields}
     by_key: dict[str, list[Path]] = {}
     for path in sorted(fields, key=len):
         by_key.setdefault(names.key(".".join(path)), []).append(path)
@@ -117,7 +124,7 @@ def _check_header(source: str, header: Sequence[str]) -> None:
     is_sentence = header and header[0].count(" ") > 2
     if is_sentence or any(map(is_data, header)):
         cells = (f"{number}: {printable(cell[:30])}" for number, cell in enumerate(header, 1))
-        raise InputError(
+        raise NoHeaderError(
             f"{source} seems to have no header. Name the text with --text-column, by its "
             f"column's number (or by its name, if this is a header). "
             f"Its first row is: {', '.join(shortened(cells, 40))}."

@@ -21,6 +21,10 @@ class LimitError(InputError):
     """An input past a stated limit. Nothing more is read."""
 
 
+class NoHeaderError(InputError):
+    """A table whose first row seems to be a post. Its columns can be named by their numbers."""
+
+
 class NotPostsError(InputError):
     """A file that holds something other than posts. In a folder or archive it is passed over."""
 
@@ -44,6 +48,7 @@ class ParsedTable:
     nested: bool = False  # records may be platforms' objects, or hold many posts
     unit: str = "line"
     notes: dict[str, list[int]] = field(default_factory=dict)  # remark -> first, last, count
+    examples: dict[str, Any] = field(default_factory=dict)  # column -> its first value
 
     def note(self, what: str, number: int, times: int = 1) -> None:
         """Count a record under a remark, once, however often the table is read."""

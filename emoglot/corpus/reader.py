@@ -44,6 +44,7 @@ class Reader:
     ) -> None:
         options.check()
         self.summary = Summary()
+        self.table: ParsedTable | None = None  # the one being read
         self._options, self._first_position = options, first_position
         self._notes: list[str] = []
         self._fingerprints: list[InputFile] | None = None
@@ -119,7 +120,7 @@ class Reader:
             (self.summary.notes if passed else self.summary.problems).append(str(error))
 
     def _read_table(self, table: ParsedTable, found: bool) -> Iterator[Post]:
-        part = InputPart(table.source, table.format)
+        self.table, part = table, InputPart(table.source, table.format)
         source, observe, start = table.source, self._extras.observe, self._position
         readable_post = False
         posts = read_table(table, self._options, part, found)

@@ -46,7 +46,7 @@ def read_table(
     rows = [item for _, item in sample if type(item) is dict]
     headers = further_headers(rows) if table.header else []
     if not platforms and (rows or table.header):
-        columns = choose_columns(table.source, table.header or (), rows[len(headers) :], options)
+        columns = choose_columns(table, table.header or (), rows[len(headers) :], options)
         if found:
             _check_holds_posts(table.source, columns, options)
         preset = columns.preset
@@ -60,7 +60,7 @@ def read_table(
                     continue
                 if convert is None:
                     with suppress(InputError):
-                        columns = choose_columns(table.source, (), [item], options)
+                        columns = choose_columns(table, (), [item], options)
                         convert = _converter(table, columns, options, part, records, None)
                 item = convert(number, item) if convert else Broken("the record is not a post")
             if type(item) is Post:

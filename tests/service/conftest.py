@@ -2,9 +2,12 @@ import itertools
 
 import pytest
 import sqlalchemy as sa
+from fastapi.testclient import TestClient
 
 from emoglot import EmotionClassifier
+from emoglot_api.app import create_app
 from emoglot_cli.stack.connection import using
+from emoglot_db import tokens
 from emoglot_db.engine import make_engine
 from emoglot_migrations import upgrade
 from tests.service.stepper import Stepper
@@ -113,3 +116,14 @@ def engine(database_url, monkeypatch):
 @pytest.fixture
 def queue(engine, tmp_path, tiny):
     return Stepper(engine, tmp_path, tiny)
+
+
+@pytest.fixture
+def api(queue):
+    """The API in this process, with no workers but the stepper. `api(owner)` signs in."""
+
+    def sign_in(owner="ada", admin=False):
+        token = queue.do(tokens.create, tokens.Caller(owner, admin))
+        return TestClient(create_app(queue.engine), headers={"Authorization": f"Bearer {token}"})
+
+    return sign_in

@@ -1,6 +1,7 @@
 """The queue protocol stepped by hand: real Postgres and real stages, with a list for Redis."""
 
 from collections import Counter
+from pathlib import Path
 
 from emoglot.corpus import Reader
 from emoglot.pipeline.definition import STAGES
@@ -37,7 +38,8 @@ class Stepper:
         return pipeline_id
 
     def append(self, corpus_id, texts, key=None):
-        path = write_posts(self.folder / "posts.csv", texts)
+        """`texts` is a list, or a file of posts."""
+        path = texts if isinstance(texts, Path) else write_posts(self.folder / "posts.csv", texts)
         with ingest.appending(self.engine, corpus_id) as corpus, Reader([path]) as reader:
             return corpus.append(reader, key)
 

@@ -7,27 +7,14 @@ from pathlib import Path
 
 import httpx
 import pytest
-from fastapi.testclient import TestClient
 
 from emoglot import Client
 from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, InputError, NotFoundError, ServiceError
-from emoglot_api.app import create_app
-from emoglot_db import ingest, jobs, tokens
+from emoglot_db import ingest, jobs, pipelines, tokens
 from tests.service.support import assert_same, read_lines, sentences, until, write_posts
 
 CSV = b"id,text\n1,hello there\n2,so very happy\n"
-
-
-@pytest.fixture
-def api(queue):
-    """The API in this process, with no workers but the stepper. `api(owner)` signs in."""
-
-    def sign_in(owner="ada", admin=False):
-        token = queue.do(tokens.create, tokens.Caller(owner, admin))
-        return TestClient(create_app(queue.engine), headers={"Authorization": f"Bearer {token}"})
-
-    return sign_in
 
 
 def new_corpus(http, content=CSV):
@@ -45,6 +32,16 @@ def new_job(http, corpus_id, **headers):
 def operations(http):
     paths = http.get("/openapi.json").json()["paths"]
     return [(method, path) for path, methods in paths.items() for method in methods]
+
+
+def example_body(http, method, path):
+    """The JSON that `/docs` offers to send, if the route takes any."""
+    spec = http.app.openapi()
+    content = spec["paths"][path][method].get("requestBody", {}).get("content", {})
+    if "application/json" not in content:
+        return None
+    name = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    return spec["components"]["schemas"][name]["examples"][0]
 
 
 def test_every_route_but_the_health_check_needs_a_token(api):
@@ -69,7 +66,7 @@ def test_no_route_shows_or_changes_another_owners_things(api, queue):
 
     for method, path in operations(eve):
         if "{" in path:
-            body = {"paths": ["a.csv"]} if path.endswith("imports") else None
+            body = example_body(eve, method, path)
             assert eve.request(method, re.sub(r"{\w+}", "1", path), json=body).status_code == 404
     assert [eve.post(path, json=order).status_code for path in lists[1:]] == [404, 404]
     assert [eve.get(path).json() for path in lists] == [[]] * 3
@@ -168,12 +165,16 @@ def test_paging_never_skips_a_row_that_is_still_to_come(api, queue):
     assert partial.text.count("\n") == int(partial.headers["Emoglot-Rows"]) == 20
 
 
-def test_the_documentation_pages_load_nothing_from_elsewhere(api):
+def test_the_examples_in_the_documentation_work(api, queue, tmp_path, monkeypatch):
+    monkeypatch.setenv("EMOGLOT_IMPORT_FOLDER", str(tmp_path))
+    queue.do(pipelines.point_name, "default", queue.pipeline_id)
     http = api()
-    for page in "/docs", "/redoc":
-        links = re.findall(r'(?:src|href)="([^"]+)"', http.get(page).text)
-        assert links
-        assert all(link.startswith("/") and http.get(link).is_success for link in links)
+    queue.finish(new_job(http, queue.corpus(sentences(400, "docs"), "ada")).json()["id"])
+    assert '"pattern"' not in http.get("/openapi.json").text  # `/docs` would fill it at random
+    for method, path in operations(http):
+        if body := example_body(http, method, path):
+            answer = http.request(method, re.sub(r"{\w+}", "1", path), json=body)
+            assert answer.is_success, (path, answer.text)
 
 
 def test_submit_and_export_give_what_label_gives(service, tiny, tmp_path):

@@ -2,20 +2,21 @@ from contextlib import suppress
 
 from fastapi import APIRouter
 
-from emoglot.records import Corpus, StoredPost
-from emoglot_api.access import Before, Body, Database, Id, IdempotencyKey, Limit, Name, Who
+from emoglot.records import Corpus, StoredPost, Upload
+from emoglot_api.access import Before, Body, Database, Id, IdempotencyKey, Limit, Name, Who, example
 from emoglot_db import corpora, reclaim
 from emoglot_db.engine import DatabaseError, transact_deletion
 
 router = APIRouter(prefix="/corpora", tags=["corpora"])
 
 
-class NewCorpus(Body):
+class Named(Body):
+    model_config = example(name="March")
     name: Name
 
 
 @router.post("", status_code=201)
-def create_corpus(new: NewCorpus, who: Who, engine: Database, key: IdempotencyKey = None) -> Corpus:
+def create_corpus(new: Named, who: Who, engine: Database, key: IdempotencyKey = None) -> Corpus:
     with engine.begin() as db:
         return corpora.create(db, who, new.name, key)
 
@@ -33,6 +34,20 @@ def list_corpora(
 def show_corpus(corpus_id: Id, who: Who, engine: Database) -> Corpus:
     with engine.begin() as db:
         return corpora.get(db, who, corpus_id)
+
+
+@router.patch("/{corpus_id}")
+def rename_corpus(corpus_id: Id, new: Named, who: Who, engine: Database) -> Corpus:
+    with engine.begin() as db:
+        return corpora.rename(db, who, corpus_id, new.name)
+
+
+@router.get("/{corpus_id}/reading")
+def show_reading(corpus_id: Id, who: Who, engine: Database) -> Upload:
+    """How the corpus's files were read, as if they had been one upload."""
+    with engine.begin() as db:
+        posts, summary = corpora.get(db, who, corpus_id).posts, corpora.summary(db, corpus_id)
+    return Upload(corpus_id, posts, summary.describe(), summary.problems)
 
 
 @router.get("/{corpus_id}/posts")

@@ -15,6 +15,7 @@ from emoglot_api.access import (
     Limit,
     Name,
     Who,
+    example,
 )
 from emoglot_db import corpora, jobs, pipelines, progress
 from emoglot_db.engine import transact_deletion
@@ -23,6 +24,7 @@ router = APIRouter(tags=["jobs"])
 
 
 class NewJob(Body):
+    model_config = example(corpus_id=1, pipeline="default")
     corpus_id: IdField
     pipeline: Name = "default"
     language: Name | None = None

@@ -64,8 +64,14 @@ def _notes_header(notes: list[str]) -> str:
     return json.dumps([shorten(note, 1500 if note.isascii() else 250) for note in notes])
 
 
-def _headers(found: Results) -> dict[str, str]:
-    return {"Emoglot-State": found.state, "Emoglot-Rows": str(found.finished)}
+def attachment(name: str) -> dict[str, str]:
+    """The header that names a download. The name is ours, never a user's."""
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def _headers(found: Results, suffix: str) -> dict[str, str]:
+    name = f"job-{found.keys['job_id']}{'' if found.state == 'done' else '-partial'}.{suffix}"
+    return attachment(name) | {"Emoglot-State": found.state, "Emoglot-Rows": str(found.finished)}
 
 
 def _lines(
@@ -81,7 +87,7 @@ def _lines(
         for batch in in_batches(rows, 1000, Labelled.chars):
             yield encoder.encode_lines(convert(batch))
 
-    headers = _headers(found) | {"Emoglot-Lines": str(len(heading) + found.finished)}
+    headers = _headers(found, "jsonl") | {"Emoglot-Lines": str(len(heading) + found.finished)}
     return StreamingResponse(streamed(request, chunks()), media_type=LINES, headers=headers)
 
 
@@ -161,14 +167,13 @@ async def export_results(
             file = path.open("rb")  # it outlasts the folder, until it is sent or the client goes
             size = path.stat().st_size
         headers = {
-            "Content-Disposition": f'attachment; filename="{path.name}"',
             "Content-Length": str(size),
             "Emoglot-Notes": _notes_header(tally.notes),
         }
         return StreamingResponse(
             iter(lambda: file.read(1 << 20), b""),
             media_type="application/octet-stream",
-            headers=_headers(found) | headers,
+            headers=_headers(found, format) | headers,
             background=BackgroundTask(file.close),
         )
 

@@ -6,7 +6,7 @@ from pydantic import Field
 from emoglot import owner_folders
 from emoglot.exports import FORMATS
 from emoglot.records import NIGHTLY, Delivery, Run, Schedule, Times, Watch
-from emoglot_api.access import MAX_ID, Body, Database, Id, IdField, Limit, Name, Who
+from emoglot_api.access import MAX_ID, Body, Database, Id, IdField, Limit, Name, Who, example
 from emoglot_api.routes.uploads import Options, read_options
 from emoglot_db import corpora, cron, schedules
 from emoglot_db.engine import transact_deletion
@@ -35,6 +35,7 @@ class NewDelivery(Body):
 
 
 class NewSchedule(Body):
+    model_config = example(corpus_id=1, pipeline="default", cron=NIGHTLY, timezone="UTC")
     corpus_id: IdField
     pipeline: Name = "default"
     cron: Cron = NIGHTLY

@@ -12,28 +12,41 @@ from sqlalchemy import Engine
 from emoglot import settings
 from emoglot.corpus import Reader, ReadOptions
 from emoglot.corpus.inputs import Input
+from emoglot.corpus.preview import preview
 from emoglot.corpus.streams import section
 from emoglot.errors import ConflictError, InputError
-from emoglot.records import MAX_UPLOAD_FILES, Upload
+from emoglot.records import MAX_UPLOAD_FILES, Preview, Upload
 from emoglot_api import forms
-from emoglot_api.access import PRINTABLE, Body, Database, Id, IdempotencyKey, Name, Who
+from emoglot_api.access import PRINTABLE, Body, Database, Id, IdempotencyKey, Name, Who, example
 from emoglot_api.turns import in_turn
 from emoglot_db import corpora, ingest
 from emoglot_db.tokens import OPERATOR, Caller
 
-router = APIRouter(prefix="/corpora", tags=["corpora"])
+router = APIRouter(tags=["corpora"])
 
-_Option = Annotated[str | None, Field(max_length=1000, pattern=PRINTABLE)]
+_Option = Annotated[str | None, Field(max_length=1000), PRINTABLE]
 _fields: dict[str, Any] = dict.fromkeys(ReadOptions.__struct_fields__, (_Option, None))
 Options = create_model("ReadOptions", __base__=Body, **_fields)
 OptionsQuery = Annotated[Options, Query()]  # type: ignore[valid-type]
 
 
 class Import(Body):
+    model_config = example(paths=["posts.csv"])
     paths: Annotated[list[Name], Field(min_length=1, max_length=MAX_UPLOAD_FILES)]
 
 
-@router.post("/{corpus_id}/posts", openapi_extra=forms.BODY)
+@router.post("/preview", openapi_extra=forms.BODY)
+async def preview_files(request: Request, _: Who, options: OptionsQuery) -> Preview:
+    """The first posts of files as an upload would read them, and the columns to choose from.
+
+    Nothing is stored. The start of a text file is enough.
+    """
+    reading = read_options(options)
+    async with forms.files(request) as files:
+        return await in_turn(request, lambda: preview(_as_inputs(files), reading))
+
+
+@router.post("/corpora/{corpus_id}/posts", openapi_extra=forms.BODY)
 async def upload_posts(
     corpus_id: Id,
     request: Request,
@@ -48,14 +61,12 @@ async def upload_posts(
     async with forms.files(request) as files:
 
         def store() -> Upload:
-            if len({file.name for file in files}) < len(files):
-                raise InputError("Two files have one name, and rows name their file. Rename one.")
-            return _append(engine, corpus_id, None, list(map(_as_input, files)), reading, key)
+            return _append(engine, corpus_id, None, _as_inputs(files), reading, key)
 
         return await in_turn(request, store)
 
 
-@router.post("/{corpus_id}/imports")
+@router.post("/corpora/{corpus_id}/imports")
 async def import_posts(
     corpus_id: Id,
     new: Import,
@@ -87,6 +98,12 @@ def read_options(options: Body) -> ReadOptions:
         return msgspec.convert(given, ReadOptions, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
+
+
+def _as_inputs(files: list[forms.File]) -> list[Input]:
+    if len({file.name for file in files}) < len(files):
+        raise InputError("Two files have one name, and rows name their file. Rename one.")
+    return list(map(_as_input, files))
 
 
 def _as_input(file: forms.File) -> Input:

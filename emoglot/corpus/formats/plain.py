@@ -7,9 +7,8 @@ from emoglot.corpus.cells import has_words, is_count_or_link
 from emoglot.corpus.decoding import Text
 from emoglot.corpus.escapes import decode_escapes
 from emoglot.corpus.limits import TOO_LONG
-from emoglot.corpus.parsed import Broken, NotPostsError, ParsedTable, Record
+from emoglot.corpus.parsed import Broken, NoHeaderError, NotPostsError, ParsedTable, Record
 from emoglot.corpus.summary import printable
-from emoglot.errors import InputError
 from emoglot.posts import Post
 
 WHOLE_LINES = "0"  # as the text column, it turns the checks below off
@@ -44,7 +43,7 @@ def check(source: str, head: str) -> None:
     for sign, fewest in _OTHER_FIELDS:
         marked = [line for line in lines if sign.search(line)]
         if len(marked) >= max(fewest, 0.9 * len(lines)):
-            raise InputError(
+            raise NoHeaderError(
                 f"{source} seems to be a table with no header. Name the text by its column's "
                 f"number, with --text-column. {anyway} A line of it is: {printable(marked[0])}"
             )
