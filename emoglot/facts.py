@@ -1,5 +1,6 @@
 """What provenance says of a pipeline beyond its definition: thresholds, quality, training."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -47,7 +48,22 @@ def facts(pipeline: Pipeline) -> dict[str, Any]:
                 if label in own_thresholds
             }
     quality = msgspec.to_builtins(_quality(pipeline))
-    return {"thresholds": thresholds, "quality": quality, **training_record(pipeline)}
+    found = {"thresholds": thresholds, "quality": quality, **training_record(pipeline)}
+    return found | ({"side_thresholds": sides} if (sides := _side_thresholds(pipeline)) else {})
+
+
+def _side_thresholds(pipeline: Pipeline) -> dict[str, float]:
+    """Return each side label's, where the routes agree on it."""
+    definition, found = pipeline.definition, defaultdict(set)
+    sides = [side for side in definition.side_heads if side.activation == "sigmoid"]
+    for head in {route.head for route in definition.all_routes().values()}:
+        if sides and isinstance(head, TrainedHeadSpec):
+            parts, _ = read_head(pipeline.paths[head.file])
+            for side in (side for side in sides if side.name in parts):
+                for label, value in zip(side.labels, parts[side.name]["thresholds"][0], strict=True):
+                    found[label].add(round(float(value), 4))
+    adapted = definition.adaptation.thresholds if definition.adaptation else {}
+    return {label: adapted.get(label, *own) for label, own in found.items() if len(own) == 1}
 
 
 def _thresholds(

@@ -12,6 +12,7 @@ from emoglot_api.routes import (
     adaptations,
     browsing,
     corpora,
+    findings,
     jobs,
     monitoring,
     redoc,
@@ -47,6 +48,7 @@ def create_app(engine: Engine) -> FastAPI:
         results,
         browsing,
         reports,
+        findings,
         adaptations,
         schedules,
     ):

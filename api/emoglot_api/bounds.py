@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_JSON_BYTES = 64 << 10
 MAX_SAMPLE_BYTES = 16 << 20
+_WITH_SHEETS = ("report", "shares", "compare", "regression")  # routes that take checked sheets
 
 
 class RateLimit:
@@ -39,7 +40,7 @@ class SizeLimit:
             "adaptations": MAX_SAMPLE_BYTES,
             "posts": max_upload_bytes,
             "preview": max_upload_bytes,
-            "report": MAX_SAMPLE_BYTES,
+            **dict.fromkeys(_WITH_SHEETS, MAX_SAMPLE_BYTES),
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

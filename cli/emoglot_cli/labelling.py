@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from emoglot import settings
 from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, ServiceError
-from emoglot.exports import Tally
+from emoglot.exports import Layout, Tally
 from emoglot.hub.devices import pick_device
 from emoglot.pipeline.definition import Pipeline
 from emoglot.records import Job, Upload
@@ -23,8 +23,8 @@ from emoglot_db.results import Results
 from emoglot_db.tokens import OPERATOR
 lazy from emoglot.reports.files import save_report
 lazy from emoglot.reports.page import build
-lazy from emoglot.statistics.labelled_corpus import match_groupings
-lazy from emoglot_db.job_corpus import groupable, job_table
+lazy from emoglot.statistics.study import Study, check_groupings
+lazy from emoglot_db.job_corpus import job_table, stored_columns
 
 POLL_SECONDS = 0.15
 START_SECONDS = 20
@@ -52,9 +52,13 @@ def stored_posts(stack: Stack, reader: Reader) -> Iterator[Upload]:
         yield upload
 
 
-def check_groupings(stack: Stack, corpus_id: int, by: Sequence[str]) -> None:
+def check_report(
+    stack: Stack, corpus_id: int, pipeline: Pipeline, by: Sequence[str], pseudonymised: bool
+) -> None:
     """Refuse a column that a report cannot group by, before any post is labelled."""
-    match_groupings(by, groupable(stack.transact(lambda db: corpora.summary(db, corpus_id))))
+    summary = stack.transact(lambda db: corpora.summary(db, corpus_id))
+    layout = Layout.of(pipeline.definition, summary)
+    check_groupings(by, list(stored_columns(layout)), layout, pseudonymised)
 
 
 def run_job(
@@ -101,5 +105,6 @@ def explain_unused_gpu(stack: Stack, tally: Tally) -> None:
 def write_report(
     stack: Stack, found: Results, target: Path, by: Sequence[str], pseudonym_key: bytes | None
 ) -> None:
-    save_report(build(job_table(stack.engine, found, by), None, pseudonym_key), target)
+    study = Study(job_table(stack.engine, found), by=by, pseudonym_key=pseudonym_key)
+    save_report(build(study), target)
     display.say(f"\nWrote {target}")

@@ -13,6 +13,8 @@ COMMANDS: dict[str, str] = {
     "label": "label:label",
     "report": "report:report",
     "sample": "report:sample",
+    "shares": "findings:shares",
+    "compare": "findings:compare",
     "up": "up:up",
     "submit": "jobs:submit",
     "jobs": "jobs:jobs",

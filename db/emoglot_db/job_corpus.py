@@ -1,40 +1,59 @@
-"""A done job, as a report's table. The posts' texts stay in the database."""
+"""A done job, as the table that statistics are made from. The texts stay in the database."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 from psycopg import sql
 from sqlalchemy import Engine
 
-from emoglot.corpus import Summary
 from emoglot.errors import ConflictError
+from emoglot.exports import Layout, Rows
 from emoglot.exports.provenance import full_provenance
 from emoglot.posts import Labelled, Post
 from emoglot.stages import EMBED
-from emoglot.statistics.labelled_corpus import Diagnostics, LabelledCorpus, match_groupings
+from emoglot.statistics.labelled_corpus import NO_AUTHOR, RETWEET, Diagnostics, LabelledCorpus
 from emoglot_db import results
 from emoglot_db.engine import driver, fetch, outlast, run, transact
 from emoglot_db.outputs import READ_IN, STATUS, TRANSLATION, output_of
 from emoglot_db.results import Results
 
-_OWN_COLUMNS = ("author", "source")
+KEPT_BYTES = 512 << 20
+_OWN_COLUMNS = {"author": "p.author", "source": "p.source", "id": "p.id", "text": "x.text"}
+_TEXTS = "JOIN texts x ON x.id = p.text_id"
+_kept: OrderedDict[Hashable, pl.DataFrame] = OrderedDict()
+_keeping = threading.Lock()
 
 
-def groupable(summary: Summary) -> list[str]:
-    return [*_OWN_COLUMNS, *(column.name for column in summary.extras)]
+def stored_columns(layout: Layout) -> dict[str, str]:
+    """Return the SQL of each column that came with the posts, by its name in an export."""
+    extras = [column.name for column in layout.summary.extras]
+    exported = Rows(layout).names[::-1][: len(extras)][::-1]
+    values = (f"p.extra ->> {sql.Literal(name).as_string()}" for name in extras)
+    return dict(zip(exported, values, strict=True)) | _OWN_COLUMNS
 
 
-def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorpus:
+def job_table(engine: Engine, found: Results) -> LabelledCorpus:
     if found.state != "done":
         raise ConflictError(
             f"Job {found.keys['job_id']} is not done, and its finished posts are no random part "
             "of the corpus."
         )
-    groupings = match_groupings(by, groupable(found.layout.summary))
+    stored = stored_columns(found.layout)
+
+    def once(part: str | None, load: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        key = engine.url, found.keys["job_id"], found.provenance["job"]["finished_at"], part
+        return _remembered(key, lambda: outlast(engine, load))
+
+    def read(name: str) -> pl.Series:
+        column, joins = {"cell": (stored[name], pl.String)}, _TEXTS if name == "text" else ""
+        return once(name, lambda: _copy(engine, found, column, joins).sort("position"))["cell"]
 
     def rows(positions: Sequence[int]) -> list[Labelled]:
-        return transact(engine, lambda db: results.pick(db, found, positions, groupings))
+        return transact(engine, lambda db: results.pick(db, found, positions, ()))
 
     def posts() -> Iterator[Post]:
         return (row.post for row in results.stream(engine, found))
@@ -57,44 +76,41 @@ def job_table(engine: Engine, found: Results, by: Sequence[str]) -> LabelledCorp
             sample.cosines.append(cosine)
         return sample
 
-    frame = outlast(engine, lambda: _frame(engine, found, groupings))
+    frame = once(None, lambda: _frame(engine, found))
     provenance = full_provenance(found.provenance, found.layout)
     labels, sides = found.layout.labels, found.layout.side_heads
-    return LabelledCorpus(frame, labels, groupings, provenance, rows, posts, diagnostics, sides)
+    return LabelledCorpus(
+        frame, labels, provenance, (*stored,), read, rows, posts, diagnostics, sides
+    )
 
 
-def _frame(engine: Engine, found: Results, groupings: Sequence[str]) -> pl.DataFrame:
-    side_count = sum(len(head.labels) for head in found.layout.side_heads)
-    endings = [*range(len(found.layout.labels)), *(f"side_{n}" for n in range(side_count))]
-    columns: dict[str, tuple[str, pl.DataType]] = {
-        "position": ("p.position", pl.Int64()),
-        "text_key": ("p.text_id", pl.Int64()),
-        "status": (STATUS, pl.String()),
-        "language": ("t.language", pl.String()),
-        "created_at": ("date_part('epoch', p.created_at)", pl.Float64()),
-        "scores": ("s.scores", pl.String()),
-        "levels": ("s.levels", pl.String()),
-    }
+def _remembered(key: Hashable, load: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    """Keep the latest frames, since a study asks many questions and a done job never changes."""
+    with _keeping:
+        frame = _kept.pop(key, None)
+    frame = load() if frame is None else frame
+    with _keeping:
+        _kept[key] = frame
+        while sum(own.estimated_size() for own in _kept.values()) > KEPT_BYTES:
+            _kept.popitem(last=False)
+    return frame.clone()
+
+
+def _copy(
+    engine: Engine, found: Results, columns: Mapping[str, tuple[str, Any]], joins: str
+) -> pl.DataFrame:
+    """Return a row for each of the job's posts, in any order. A column has its SQL and its type."""
+    job_id, columns = found.keys["job_id"], {"position": ("p.position", pl.Int64), **columns}
+    query = f"""COPY (
+        SELECT {", ".join(value for value, _ in columns.values())} FROM posts p {joins}
+        WHERE p.corpus_id = {found.keys["corpus_id"]} AND p.position < {found.posts}
+        AND EXISTS (SELECT FROM jobs WHERE id = {job_id})
+    ) TO STDOUT (FORMAT CSV)"""
     with tempfile.TemporaryFile() as file:
         with engine.begin() as db:
-            for n, name in enumerate(groupings):
-                quoted = sql.Literal(name).as_string(driver(db))
-                value = f"p.{name}" if name in _OWN_COLUMNS else f"nullif(p.extra ->> {quoted}, '')"
-                columns[f"by_{n}"] = value, pl.String()
-            job_id, corpus_id = found.keys["job_id"], found.keys["corpus_id"]
             # Unlike a page, this reads most of each table, where hashing beats the indexes.
             run(db, "SET LOCAL enable_seqscan = on")
             run(db, "SET LOCAL work_mem = '256MB'")
-            query = f"""COPY (
-                SELECT {", ".join(value for value, _ in columns.values())} FROM posts p
-                LEFT JOIN failures f ON f.job_id = {job_id} AND f.position = p.position
-                LEFT JOIN translations t
-                    ON t.text_id = p.text_id AND t.stage_id = {found.keys["translate_id"]}
-                LEFT JOIN scores s
-                    ON s.text_id = p.text_id AND s.stage_id = {found.keys["classify_id"]}
-                WHERE p.corpus_id = {corpus_id} AND p.position < {found.posts}
-                AND EXISTS (SELECT FROM jobs WHERE id = {job_id})
-            ) TO STDOUT (FORMAT CSV)"""
             with driver(db).cursor().copy(query.encode()) as stream:
                 file.writelines(stream)
         file.seek(0)
@@ -102,15 +118,43 @@ def _frame(engine: Engine, found: Results, groupings: Sequence[str]) -> pl.DataF
         frame = pl.read_csv(file, has_header=False, schema=schema, raise_if_empty=False)
     if len(frame) != found.posts:
         raise ConflictError(f"Posts of job {job_id} are missing. Was it or its corpus deleted?")
+    return frame
+
+
+def _frame(engine: Engine, found: Results) -> pl.DataFrame:
+    side_count = sum(len(head.labels) for head in found.layout.side_heads)
+    endings = [*range(len(found.layout.labels)), *(f"side_{n}" for n in range(side_count))]
+    nobody = ", ".join(sql.Literal(name).as_string() for name in NO_AUTHOR)
+    author = f"CASE WHEN p.author NOT IN ({nobody}) THEN hashtextextended(p.author, 1) END"
+    columns = {
+        "id_key": ("hashtextextended(p.id, 0)", pl.Int64),
+        # Not the text's id, which differs where platforms name different languages for it.
+        "text_key": ("hashtextextended(x.text, 0)", pl.Int64),
+        "author_key": (author, pl.Int64),
+        "retweet": (f"(x.text LIKE '%RT @%' AND x.text ~ '{RETWEET}')::int", pl.Int8),
+        "translated": ("(t.translation IS NOT NULL)::int", pl.Int8),
+        "status": (STATUS, pl.String),
+        "language": ("t.language", pl.String),
+        "created_at": ("date_part('epoch', p.created_at)", pl.Float64),
+        "scores": ("s.scores", pl.String),
+        "levels": ("s.levels", pl.String),
+    }
+    joins = f"""{_TEXTS}
+        LEFT JOIN failures f ON f.job_id = {found.keys["job_id"]} AND f.position = p.position
+        LEFT JOIN translations t
+            ON t.text_id = p.text_id AND t.stage_id = {found.keys["translate_id"]}
+        LEFT JOIN scores s ON s.text_id = p.text_id AND s.stage_id = {found.keys["classify_id"]}"""
 
     def item(array: str, n: int) -> pl.Expr:
         return pl.col(array).list.get(n)
 
     return (
-        frame.lazy()
+        _copy(engine, found, columns, joins)
+        .lazy()
         .with_columns(pl.col("scores", "levels").str.strip_chars("{}").str.split(","))
         .with_columns(
-            (pl.col("created_at") * 1e6).cast(pl.Int64).cast(pl.Datetime("us", "UTC")),
+            pl.col("retweet", "translated").cast(pl.Boolean),
+            (pl.col("created_at") * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", "UTC")),
             *((item("levels", n) != "0").alias(f"has_{end}") for n, end in enumerate(endings)),
             *(
                 item("scores", n).cast(pl.Float32).alias(f"score_{end}")

@@ -4,10 +4,8 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
-from zipfile import ZipFile
 
 import msgspec
 
@@ -16,10 +14,12 @@ from emoglot.client.transport import Transport
 from emoglot.corpus.inputs import find_inputs
 from emoglot.errors import InputError, ModelError
 from emoglot.posts import Labelled
+lazy from emoglot.client.remote_study import RemoteStudy
 lazy from emoglot.corpus import ReadOptions
 lazy from emoglot.exports import Layout, Tally, write_export
 lazy from emoglot.languages.codes import require_language
-lazy from emoglot.reports.files import PAGE, save_report, save_sample
+lazy from emoglot.reports.files import save_report, save_sample
+lazy from emoglot.statistics.options import Selection
 
 Paths = str | Path | Sequence[str | Path]
 
@@ -212,32 +212,28 @@ class Client:
             pseudonym_key=pseudonym_key,
         )
 
+    def study(
+        self, job_id: int, *, checked: Paths = (), pseudonymise: bool = False, **options: Any
+    ) -> RemoteStudy:
+        """Return a done job's samples and findings. `options` are those of `emoglot.Study`."""
+        return RemoteStudy(self._api, job_id, checked, pseudonymise, Selection.of(**options))
+
     def report(
         self,
         job_id: int,
         target: str | Path,
         *,
-        by: Sequence[str] = (),
-        checked: str | Path | None = None,
         figures: str | Path | None = None,
-        pseudonymise: bool = False,
+        figure_size: str | None = None,
+        **options: Any,
     ) -> None:
-        """Write a done job's report, and with `figures` each figure into that folder."""
-        options = {"by": list(by), "pseudonymise": pseudonymise, "format": figures and "zip"}
-        with ExitStack() as cleanup:
-            inputs = find_inputs([checked], None, cleanup, []) if checked else []
-            method, path = "POST" if inputs else "GET", f"jobs/{job_id}/report"
-            content = self._api.send(method, path, params=options, files=inputs).content
-        if not figures:
-            return save_report({PAGE: content}, Path(target))
-        with ZipFile(BytesIO(content)) as archive:
-            files = {name: archive.read(name) for name in archive.namelist()}
-        return save_report(files, Path(target), Path(figures))
+        """Write a done job's report, and each figure into the folder `figures`. See `study`."""
+        files = self.study(job_id, **options).report_files(bool(figures), figure_size)
+        save_report(files, Path(target), Path(figures) if figures else None)
 
     def sample(self, job_id: int, target: str | Path, count: int = 300, seed: int = 0) -> None:
-        """Write a workbook of random posts to label, for `report(checked=...)`."""
-        drawn = self._api.send("GET", f"jobs/{job_id}/sample", params={"n": count, "seed": seed})
-        save_sample(drawn.content, Path(target))
+        """Write a workbook of random posts to label. `study` can draw within groups."""
+        save_sample(self.study(job_id).sample(count, seed), Path(target))
 
     def diff(self, before_id: int, after_id: int) -> records.Diff:
         return self._api.call(records.Diff, "GET", f"jobs/{before_id}/diff/{after_id}")

@@ -1,4 +1,4 @@
-"""Writing reports and samples, each file whole or not at all."""
+"""Writing reports, figures and samples, each file whole or not at all."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,11 +6,15 @@ from pathlib import Path
 from emoglot.atomic_files import publish
 from emoglot.errors import InputError
 from emoglot.scratch import scratch_folder
+lazy from emoglot.reports.findings_figure import draw_findings
+lazy from emoglot.reports.sizes import Size
+lazy from emoglot.statistics.findings import Findings, Sample
+lazy from emoglot.statistics.sample_sheet import workbook
 
 PAGE = "report.html"
 
 
-def _save(content: bytes, target: Path) -> None:
+def save_file(content: bytes, target: Path) -> None:
     try:
         target = target.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -24,12 +28,19 @@ def _save(content: bytes, target: Path) -> None:
 def save_report(files: Mapping[str, bytes], target: Path, figures: Path | None = None) -> None:
     for name, content in files.items():
         if name == PAGE:
-            _save(content, target)
+            save_file(content, target)
         elif figures:
-            _save(content, figures / Path(name).name)
+            save_file(content, figures / Path(name).name)
 
 
-def save_sample(content: bytes, target: Path) -> None:
+def save_sample(sample: Sample, target: Path) -> None:
     if target.exists():
         raise InputError(f"{target} exists, and may hold your labels. Name another file.")
-    _save(content, target)
+    save_file(workbook(sample), target)
+
+
+def save_figure(findings: Findings, target: str | Path, size: str | None = None) -> list[str]:
+    """Write a PDF, SVG or PNG, of a size such as "85mm" or "17x10cm"."""
+    format = Path(target).suffix.lower().removeprefix(".")
+    save_file(draw_findings(findings, format, Size.parse(size)), Path(target))
+    return []

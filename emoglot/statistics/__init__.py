@@ -1,1 +1,1 @@
-"""Samples, shares and their correction. Nothing here draws or writes HTML."""
+"""From labelled posts to findings. `study.Study` is the way in. Nothing here draws."""

@@ -1,182 +1,208 @@
-"""A random sample for the user to label, and what their labels say about the model."""
+"""What checked sheets say of a corpus: each label's true values on a sample, with weights."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from io import BytesIO
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import polars as pl
-import xlsxwriter
-from numpy.typing import NDArray
+from scipy import sparse
 
-from emoglot.corpus import Reader, ReadOptions
-from emoglot.datasets.labelled import LabelOptions, fold, read_labelled
 from emoglot.errors import InputError
-from emoglot.posts import NEUTRAL, Post
-from emoglot.statistics.intervals import Share, corrected, wilson
-from emoglot.statistics.labelled_corpus import LabelledCorpus
+from emoglot.posts import NEUTRAL
+from emoglot.statistics.draws import Draw, verify
+from emoglot.statistics.labelled_corpus import Floats, Indices, LabelledCorpus, Mask
+from emoglot.statistics.selection import Selected
+from emoglot.statistics.sheets import Sheet
+from emoglot.statistics.tickets import Design
 
 MIN_CHECKED = 20
-_CELL_CHARS = 16_000  # Excel's cell holds 32,767 units, and an emoji takes two
-_DECORATION = re.compile(r"[.,]00?$|[.,\s'](?=\d{3})")  # as in 1,714 and 1714.0
-_PROMPT = (
-    "Put 1 under each emotion that the writer expresses, or under neutral if there is none. "
-    "Work from the top and skip no post, however hard. You may stop early."
-)
-_SIDE_PROMPT = "Optional. Fill this column for every post that you label, or for none."
+# An empty column is taken as "never found", unless the model found the emotion this often.
+_FOUND_BY_MODEL = 10
 
 
-def sample_sheet(table: LabelledCorpus, count: int, seed: int) -> bytes:
-    """Return a workbook of scored posts in random order, without the model's labels."""
-    if not (positions := table.draw(count, seed)):
-        raise InputError("No post was scored, so there is none to check.")
-    file, emotions = BytesIO(), list(table.emotions)
-    sides = _side_choices(table)
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("posts")
-        text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
-        mark = book.add_format({"align": "center", "valign": "top"})
-        for column, title in enumerate(["position", "id", "text", *emotions, *sides]):
-            sheet.write_string(0, column, title, book.add_format({"bold": True}))
-        for row, labelled in enumerate(table.rows(positions), 1):
-            sheet.write_number(row, 0, positions[row - 1] + 1, mark)
-            sheet.write_string(row, 1, labelled.post.id, text)
-            # XlsxWriter would write a text that starts with "<r>" as raw XML.
-            shown = labelled.post.text[:_CELL_CHARS]
-            sheet.write_string(row, 2, f" {shown}" if shown.startswith("<r>") else shown, text)
-        last = 2 + len(emotions)
-        sheet.set_column(1, 1, 20)
-        sheet.set_column(2, 2, 80)
-        sheet.set_column(3, last + len(sides), 10, mark)
-        sheet.freeze_panes(1, 0)
-        rule = {"validate": "integer", "criteria": "between", "minimum": 0, "maximum": 1}
-        sheet.data_validation(1, 3, len(positions), last, rule | {"input_message": _PROMPT})
-        for column, choices in enumerate(sides.values(), last + 1):
-            rule = {"validate": "list", "source": list(choices), "input_message": _SIDE_PROMPT}
-            sheet.data_validation(1, column, len(positions), column, rule)
-    return file.getvalue()
+@dataclass(frozen=True)
+class Check:
+    """One label's sample. Arrays have an entry a checked post, unless they say otherwise."""
+
+    indices: Indices  # into `table.scored`
+    weights: Floats  # how many posts each stands for
+    strata: Indices | None  # that it was drawn within; None where several samples are joined
+    coders: Indices  # how many labelled it
+    votes: Floats  # how many of them marked it
+    scores: Floats  # the model's
+    said: Floats  # the model's decisions
+    covered: Mask  # for each of the scored posts, whether it could have been drawn
+    factor: float = 0.0  # on the scores, to predict the truth
+
+    @property
+    def truth(self) -> Floats:
+        """The coders' majority. A tie is a half."""
+        truth: Floats = (1 + np.sign(2 * self.votes - self.coders)) / 2
+        return truth
+
+    def within(self, selected: Selected, counted: Mask) -> tuple[Part, Indices]:
+        """Return the checked posts that are selected and count, and their rows in `selected`."""
+        rows = np.full(len(self.covered), -1)
+        rows[selected.originals[counted]] = np.flatnonzero(counted)
+        inside = rows[self.indices] >= 0
+        part = Part(self, inside, self.weights[inside], self.truth[inside], self.scores[inside])
+        return part, rows[self.indices[inside]]
 
 
-class Verdict(NamedTuple):
-    """How the model did on one emotion in the sample. A rate is None if it would be 0 / 0."""
+@dataclass(frozen=True)
+class Part:
+    """Some of a label's checked posts."""
 
-    marked: int
-    precision: Share | None
-    recall: Share | None
-    corrected: Share
-    sample_alone: Share
+    whole: Check
+    inside: Mask
+    weights: Floats
+    truth: Floats
+    scores: Floats
+
+    def variance(self, terms: Any, *, between: bool = True) -> Floats:
+        """Return how the sums of a sparse matrix's columns vary from one sample to another.
+
+        It has a row a post. This is Hájek's approximation for unequal chances, and gives the
+        usual formula for simple random samples within strata.
+        """
+        unsure = 1 - 1 / self.whole.weights
+        roots = sparse.diags_array(np.sqrt(unsure[self.inside])) @ terms
+        strata = self.whole.strata
+        centres = sparse.csr_array((1, terms.shape[1]))
+        if strata is not None:
+            # A stratum's size is fixed, so its mean does not vary. One post cannot show that mean.
+            several = np.bincount(strata, unsure > 0)[strata] > 1
+            parts = several * unsure / np.sqrt(np.bincount(strata, unsure)[strata] + 1e-300)
+            places = strata[self.inside], np.arange(len(self.weights))
+            shape = strata.max() + 1, len(self.weights)
+            centres = sparse.csr_array((parts[self.inside], places), shape) @ terms
+        if between:
+            matrix: Floats = (roots.T @ roots - centres.T @ centres).toarray()
+            return matrix
+        return np.maximum(0, roots.power(2).sum(axis=0) - centres.power(2).sum(axis=0))
 
 
 @dataclass(frozen=True)
 class Checked:
-    """A sample with the user's labels. `truth` has 1 or 0 a post, for each label in the sheet."""
+    labels: dict[str, Check]  # those that were coded
+    designs: list[Design]
+    notes: list[str]
 
-    table: LabelledCorpus
-    indices: NDArray[np.int64]  # into `table.scored`
-    truth: dict[str, NDArray[np.float64]]
-    unlabelled: int
+    @property
+    def indices(self) -> Indices:
+        return np.unique(np.concatenate([own.indices for own in self.labels.values()]))
 
-    def verdict(self, emotion: str) -> Verdict:
-        truth = self.truth[emotion]
-        said = self.table.values("has", emotion)[self.indices]
-        right, marked, claimed = int(truth @ said), int(truth.sum()), int(said.sum())
-        share = self.share(emotion, np.ones(len(self.table.scored), bool))
-        return Verdict(
-            marked,
-            wilson(right, claimed) if claimed else None,
-            wilson(right, marked) if marked else None,
-            share,
-            wilson(marked, len(truth)),
-        )
-
-    def share(self, emotion: str, among: NDArray[np.bool_]) -> Share:
-        """Return the corrected share of the scored posts that the mask `among` selects."""
-        scores = self.table.values("score", emotion)
-        inside = among[self.indices]
-        sample = self.truth[emotion][inside], scores[self.indices[inside]]
-        return corrected(*sample, float(scores[among].mean()), int(among.sum()))
+    def refuse_growth(self, selected: Selected) -> None:
+        """Refuse selected posts that joined the corpus after every sample was drawn."""
+        then = max(design.posts for design in self.designs)
+        if added := int((selected.table.positions[selected.originals] >= then).sum()):
+            raise InputError(
+                f"The sample was drawn when the corpus had {then:,} posts, so it says nothing of "
+                f"the {added:,} added since. Leave those out with the condition position<={then}, "
+                f"or check a further sample, drawn with the condition position>{then}."
+            )
 
 
-def read_checked(path: Path, table: LabelledCorpus) -> Checked:
-    emotions = tuple(table.emotions)[:-1]
-    options = ReadOptions(text_column="text", id_column="position")
-    marks = read_labelled([path], options, LabelOptions(emotions), may_lack_labels=True)
-    advice = "Give the file that `emoglot sample` drew from these results, with your marks."
-    if marks.left_out.keys() - {"unlabelled"}:
-        raise InputError(f"{path.name} has rows that cannot be read, or have no text. {advice}")
-    if (marks.levels < 0).any():
-        raise InputError(f"{path.name} has lost one of the columns {', '.join(table.emotions)}.")
-    if len(marks.posts) < min(MIN_CHECKED, len(table.scored)):
-        raise InputError(
-            f"{path.name} has {len(marks.posts)} labelled posts, and {MIN_CHECKED} are needed. "
-            f"Put 1 under each emotion of a post, or under {NEUTRAL}."
-        )
-    numbers = [_DECORATION.sub("", post.id) for post in marks.posts]
-    positions = [int(number) - 1 if number.isdecimal() else -1 for number in numbers]
-    scored = table.scored["position"].cast(pl.Int64).to_numpy()
-    if (
-        not all(0 <= p < len(table.frame) for p in positions)
-        or not np.isin(positions, scored).all()
-    ):
-        raise InputError(f"{path.name} has positions that are no scored post's. {advice}")
-    if len(set(positions)) < len(positions):
-        raise InputError(f"{path.name} holds a post twice. {advice}")
-    for number, post, row in zip(numbers, marks.posts, table.rows(positions), strict=True):
-        if _gist(post.text) != _gist(row.post.text):
-            raise InputError(f"{path.name} has another text at position {number}. {advice}")
-    present = marks.levels > 0
-    truth = dict(zip(table.emotions, _with_neutral(present), strict=True))
-    truth |= _side_truth(path, options, table, marks.posts)
-    return Checked(table, np.searchsorted(scored, positions), truth, marks.left_out["unlabelled"])
+def check(sheets: Sequence[Sheet], table: LabelledCorpus) -> Checked:
+    """Join the sheets of any number of coders and samples. Refuse what is no valid sample."""
+    notes: list[str] = []
+    for sheet in sheets:
+        if not sheet.labelled.any():
+            raise _too_few(sheet.name, 0)
+    verify_independence(sheets, table)
+    draws = verify(sheets, table)
+    for draw in draws:
+        draw.sheets = [(_fill_unused(own, table, notes), tickets) for own, tickets in draw.sheets]
+    coded = {label for draw in draws for sheet, _ in draw.sheets for label in sheet.marks}
+    labels = {own: _join(own, draws, table) for own in table.match_labels(()) if own in coded}
+    most = max((len(own.indices) for own in labels.values()), default=0)
+    drawable = int(np.any([draw.strata >= 0 for draw in draws], axis=0).sum())
+    if most < min(MIN_CHECKED, drawable):
+        raise _too_few(" and ".join(sheet.name for sheet in sheets), most)
+    return Checked(labels, [draw.design for draw in draws], notes)
 
 
-def _side_choices(table: LabelledCorpus) -> dict[str, dict[str, str | None]]:
-    """Return the sheet's further columns: what a cell may hold, and the label that it marks."""
-    columns: dict[str, dict[str, str | None]] = {}
-    for head in table.side_heads:
-        if head.activation == "softmax":
-            columns[head.name] = dict(zip(head.labels, head.score_names, strict=True))
+def verify_independence(sheets: Sequence[Sheet], table: LabelledCorpus) -> None:
+    """Refuse labels that are no independent check of the model."""
+
+
+def _too_few(name: str, count: int) -> InputError:
+    return InputError(
+        f"{name} has {count} labelled posts, and {MIN_CHECKED} are needed. Put 1 under each "
+        f"emotion of a post, or under {NEUTRAL}."
+    )
+
+
+def _indices(sheet: Sheet, table: LabelledCorpus) -> Indices:
+    positions = np.array([row.position for row in sheet.rows])[sheet.labelled]
+    return table.originals[np.searchsorted(table.positions, positions)]
+
+
+def _fill_unused(sheet: Sheet, table: LabelledCorpus, notes: list[str]) -> Sheet:
+    marks = dict(sheet.marks)
+    for emotion in sheet.unused:
+        if table.values("has", emotion)[_indices(sheet, table)].sum() < _FOUND_BY_MODEL:
+            marks[emotion] = np.zeros(len(sheet.rows))
+            notes.append(
+                f"{sheet.name} marks no post as {emotion}, so none is taken to have it. If that "
+                "label was not coded, delete its column."
+            )
         else:
-            columns |= {label: {"1": label, "0": None} for label in head.labels}
-    return columns
+            marks.pop(NEUTRAL, None)
+            notes.append(
+                f"{sheet.name} has nothing under {emotion}, so that label and {NEUTRAL} are taken "
+                "as not coded. If it was looked for and never found, put a 0 in its column."
+            )
+    return replace(sheet, marks=marks)
 
 
-def _side_truth(
-    path: Path, options: ReadOptions, table: LabelledCorpus, labelled: Sequence[Post]
-) -> dict[str, NDArray[np.float64]]:
-    """Read the further columns that the user filled. Half a column would bias its shares."""
-    with Reader([path], options) as reader:
-        rows = {post.id: {fold(k): fold(v) for k, v in post.extra.items()} for post in reader}
-    truth, ids = {}, dict.fromkeys(post.id for post in labelled)
-    for column, choices in _side_choices(table).items():
-        cells = {position: row.get(fold(column), "") for position, row in rows.items()}
-        if not any(cells.values()):
-            continue
-        meanings = {fold(choice): label for choice, label in choices.items()}
-        for position, cell in cells.items():
-            if cell and position not in ids:
-                raise InputError(
-                    f"{path.name} has {column} at position {position}, but no emotion and no "
-                    f"mark under {NEUTRAL}. Add one of those."
-                )
-            if position in ids and cell not in meanings:
-                raise InputError(
-                    f"{path.name} has {cell or 'nothing'} under {column} at position {position}. "
-                    f"Give every labelled post one of {', '.join(choices)}, or empty the column."
-                )
-        for label in filter(None, choices.values()):
-            truth[label] = np.array([meanings[cells[n]] == label for n in ids], np.float64)
-    return truth
+def _join(label: str, draws: Sequence[Draw], table: LabelledCorpus) -> Check:
+    """Where samples overlap, each counts by the part of a post's stratum that it has checked."""
+    count = len(table.scored)
+    weights, effort, coders, votes = np.zeros((4, count))
+    used = []
+    for draw in draws:
+        indices, own = draw.weigh(label, table)
+        if len(indices):
+            sizes = np.bincount(draw.strata + 1)  # first, the posts that could not be drawn
+            parts = np.bincount(draw.strata[indices] + 1, minlength=len(sizes)) / sizes.clip(1)
+            effort += parts[draw.strata + 1]
+            weights[indices] += own * parts[draw.strata[indices] + 1]
+            used.append(draw)
+        for sheet, _ in draw.sheets:
+            if label in sheet.marks:
+                indices, first = np.unique(_indices(sheet, table), return_index=True)
+                coders[indices] += 1
+                votes[indices] += sheet.marks[label][sheet.labelled][first]
+    indices = np.flatnonzero(coders)
+    found = Check(
+        indices,
+        np.maximum(1, weights[indices] / effort[indices]),
+        used[0].strata[indices] if len(used) == 1 else None,
+        coders[indices].astype(np.int64),
+        votes[indices],
+        table.values("score", label)[indices],
+        table.values("has", label)[indices],
+        effort > 0,
+    )
+    return with_factor(found)
 
 
-def _with_neutral(present: NDArray[np.bool_]) -> Sequence[NDArray[np.float64]]:
-    return list(np.column_stack([present, ~present.any(axis=1)]).T.astype(np.float64))
+def with_factor(found: Check) -> Check:
+    """Fit the factor on the scores that leaves least variance. A useless model's is near 0.
 
+    It is fitted on the whole sample, so a group's share does not depend on how it was chosen.
+    """
+    strata = np.zeros_like(found.indices) if found.strata is None else found.strata
+    strata = np.unique(strata, return_inverse=True)[1]
+    totals = np.bincount(strata, found.weights)
 
-def _gist(text: str) -> str:
-    """Return a text's first letters, which survive a spreadsheet's changes to spaces and signs."""
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", text[:2000])))[:100].casefold()
+    def centred(values: Floats) -> Floats:
+        means = np.bincount(strata, found.weights * values) / totals
+        relative = found.weights * (np.bincount(strata) / totals)[strata]
+        deviations: Floats = relative * (values - means[strata])
+        return deviations
+
+    scores, truth = centred(found.scores), centred(found.truth)
+    # Adding 0.25, as for one more post, keeps nearly constant scores from getting a large factor.
+    return replace(found, factor=min(2.0, max(0.0, truth @ scores / (scores @ scores + 0.25))))

@@ -1,62 +1,78 @@
-"""Shares with 95% intervals: as a model gives them, and corrected with a labelled sample."""
+"""Score intervals for shares, and intervals and tests for differences between them."""
 
-import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import special
+
+from emoglot.statistics.findings import Share
+from emoglot.statistics.labelled_corpus import Floats, Indices
 
 Z = NormalDist().inv_cdf(0.975)
+_LARGEST_Z = 37.0  # beyond it, a p-value is too small for a float
 
 
-class Share(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
-def wilson(count: int, total: int) -> Share:
-    share = count / total
-    return Share(share, *_score_limits(share, Z**2 / total))
-
-
-def _score_limits(share: float, scale: float, explained: float = 0) -> tuple[float, float]:
-    """Solve (x - share)² = scale · (x(1 - x) - explained) for x."""
+def limits(share: Any, size: Any, z: Any = Z) -> tuple[Any, Any]:
+    """Return Wilson's limits for shares that are as precise as `size` independent posts."""
+    scale = z**2 / size
     middle = (share + scale / 2) / (1 + scale)
-    half = math.sqrt(max(0, middle**2 - (share**2 + scale * explained) / (1 + scale)))
-    return min(share, max(0.0, middle - half)), max(share, min(1.0, middle + half))
+    half = np.sqrt(scale * share * (1 - share) + scale**2 / 4) / (1 + scale)
+    return np.clip(middle - half, 0, share), np.clip(middle + half, share, 1)
 
 
-def corrected(
-    truth: NDArray[np.float64], scores: NDArray[np.float64], mean_score: float, posts: int
-) -> Share:
-    """Estimate the true share among `posts` whose scores average `mean_score`.
+def wilson(share: float, size: float) -> Share:
+    return Share(share, *map(float, limits(share, size)))
 
-    `truth` and `scores` are those of a simple random sample of them. This is prediction-powered
-    inference: the sample's share, plus a factor times the gap between the corpus's mean score and
-    the sample's. The factor is fitted on the sample, so it is near 0 for a useless model.
 
-    The usual normal interval is far too narrow when an emotion is rare and the model happens to
-    make no error in the sample. So the limits are found as Wilson's are, from the variance that
-    each candidate share would have. They equal Wilson's when the scores explain nothing.
+class Contrasts:
+    """Sums of shares with signs, such as b - a, or (d - c) - (b - a). A row is one contrast.
+
+    Each share adds the distance to its own limit on the side that matters, in squares, which is
+    Newcombe's method. Unlike the normal interval, it holds for rare labels.
     """
-    checked, own = len(truth), float(truth.mean())
-    if checked >= posts:
-        return Share(own, own, own)
-    # Adding 0.25 (one more post, with an error of 0.5) keeps these sums of squares above zero.
-    spread = float(((scores - scores.mean()) ** 2).sum()) + 0.25
-    factor = min(2.0, max(0.0, float((truth - own) @ (scores - scores.mean())) / spread))
-    share = min(1.0, max(0.0, own + factor * (mean_score - float(scores.mean()))))
 
-    residuals = truth - factor * scores
-    left = (float(((residuals - residuals.mean()) ** 2).sum()) + 0.25) / max(1, checked - 2)
-    whole = share * (1 - share)
-    scale = Z**2 * (1 - checked / posts) / checked
-    # At other candidate shares, the model could explain the same fraction of the variance or the
-    # same amount of it. The interval covers both cases.
-    limits = [
-        *_score_limits(share, scale * (min(1.0, left / whole) if whole else 1.0)),
-        *_score_limits(share, scale, max(0.0, whole - left)),
-    ]
-    return Share(share, min(limits), max(limits))
+    def __init__(
+        self, groups: Indices, signs: Floats, shares: Floats, sizes: Floats, correlations: Floats
+    ) -> None:
+        self._signs, self._shares, self._sizes = signs, shares[groups], sizes[groups]
+        self._correlations = correlations[groups[:, :, None], groups[:, None, :]]
+        self.values: Floats = (signs * self._shares).sum(axis=1)
+
+    def limits(self, z: Any = Z) -> tuple[Floats, Floats]:
+        low, high = limits(self._shares, self._sizes, np.reshape(z, (-1, 1)))
+        down, up, plus = self._shares - low, high - self._shares, self._signs > 0
+
+        def reach(distances: Floats) -> Floats:
+            steps = self._signs * distances
+            squares = np.einsum("ni,nij,nj->n", steps, self._correlations, steps)
+            return np.sqrt(np.maximum(0, squares))
+
+        below, above = reach(np.where(plus, down, up)), reach(np.where(plus, up, down))
+        return self.values - below, self.values + above
+
+    def p_values(self) -> Floats:
+        """Find the level at which each interval just reaches 0, so that the two always agree."""
+        least, most = np.zeros(len(self.values)), np.full(len(self.values), _LARGEST_Z)
+        for _ in range(40):
+            low, high = self.limits(z := (least + most) / 2)
+            apart = (low > 0) | (high < 0)
+            least, most = np.where(apart, z, least), np.where(apart, most, z)
+        return two_sided(least)
+
+
+def two_sided(z: Floats) -> Floats:
+    p_values: Floats = 2 * special.ndtr(-np.minimum(np.abs(z), _LARGEST_Z))
+    return p_values
+
+
+def simultaneous_z(tests: int) -> float:
+    """Return Bonferroni's quantile, with which all the intervals hold together 95% of the time."""
+    return NormalDist().inv_cdf(1 - 0.025 / max(1, tests))
+
+
+def holm(p_values: Floats) -> Floats:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(1, adjusted)

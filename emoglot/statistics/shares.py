@@ -1,139 +1,116 @@
-"""The numbers behind a report's figures."""
+"""Each label's share in each group."""
 
-from datetime import datetime, timedelta
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from emoglot.statistics.checking import MIN_CHECKED, Checked
-from emoglot.statistics.intervals import Share, wilson
-from emoglot.statistics.labelled_corpus import LabelledCorpus
+from emoglot.errors import InputError
+from emoglot.statistics.checking import Checked
+from emoglot.statistics.estimates import Estimator
+from emoglot.statistics.findings import Share
+from emoglot.statistics.groupings import Term
+from emoglot.statistics.intervals import limits
+from emoglot.statistics.labelled_corpus import Indices
+from emoglot.statistics.selection import Selected
 
-MAX_GROUPS = 20
-MAX_BINS = 120
-POSTS_A_BIN = 30
-CHECKED_A_PERIOD = 2 * MIN_CHECKED
-# Each size of bin: its name in Polars, its name in the report, and its approximate length.
-_BINS = [
-    ("1m", "minute", timedelta(minutes=1)),
-    ("10m", "ten minutes", timedelta(minutes=10)),
-    ("1h", "hour", timedelta(hours=1)),
-    ("6h", "six hours", timedelta(hours=6)),
-    ("1d", "day", timedelta(1)),
-    ("1w", "week", timedelta(7)),
-    ("1mo", "month", timedelta(30)),
-    ("1q", "quarter", timedelta(91)),
-    ("1y", "year", timedelta(365)),
-    ("100y", "century", timedelta(36_500)),
-]
+MAX_ROWS = 500_000
+_RESULTS = ("label", "posts", "share", "low", "high", "method", "checked")
 
 
 class Group(NamedTuple):
-    key: Any
+    """One group's shares both ways, for a figure."""
+
+    name: str
     posts: int
-    counts: dict[str, int]
-    position: int  # of its first post
-
-    def share(self, emotion: str) -> Share:
-        return wilson(self.counts[emotion], self.posts)
-
-
-def groups(table: LabelledCorpus, key: pl.Expr, most: int | None = None) -> list[Group]:
-    """Return the scored posts' groups, largest first."""
-    sums = [pl.col(f"has_{n}").sum() for n in table.emotions.values()]
-    found = (
-        table.scored.group_by(key.alias("key"))
-        .agg(pl.len(), pl.col("position").min(), *sums)
-        .sort("len", "position", descending=[True, False])
-    )
-    return [
-        Group(value, posts, dict(zip(table.emotions, counts, strict=True)), position)
-        for value, posts, position, *counts in found[:most].iter_rows()
-    ]
-
-
-def side_shares(table: LabelledCorpus) -> dict[str, Share]:
-    """Return the model's share of each label of the side heads."""
-    labels = table.side_labels if len(table.scored) else {}
-    return {n: wilson(int(table.values("has", n).sum()), len(table.scored)) for n in labels}
-
-
-def together(table: LabelledCorpus) -> dict[tuple[str, str], int]:
-    """Count the posts that have both of each pair of emotions."""
-    emotions = list(table.emotions.items())[:-1]
-    pairs = {
-        (a, b): pl.col(f"has_{m}") & pl.col(f"has_{n}") for a, m in emotions for b, n in emotions
-    }
-    counts = table.scored.select(both.sum().alias(str(n)) for n, both in enumerate(pairs.values()))
-    return dict(zip(pairs, counts.row(0), strict=True))
-
-
-class Period(NamedTuple):
-    start: datetime
-    stop: datetime
+    model: dict[str, Share]
+    corrected: dict[str, Share]  # of the labels that can be corrected in this group
     checked: int
-    shares: dict[str, Share]
+
+    def best(self, label: str) -> Share:
+        return self.corrected.get(label) or self.model[label]
 
 
-class Timeline(NamedTuple):
-    unit: str
-    edges: list[datetime]  # one more than there are bins
-    bins: list[Group | None]  # None where there is no post
-    undated: int
-    outlying: int
-    periods: list[Period]  # runs of bins that hold enough checked posts to be corrected
+def summarise(
+    selected: Selected,
+    codes: Indices,
+    names: dict[int, str],
+    labels: Sequence[str],
+    checked: Checked | None,
+) -> dict[int, Group]:
+    """Return the named groups, apart from any in which no post counts."""
+    estimator = Estimator(selected, codes)
+    model = {label: estimator.model(label) for label in labels}
+    corrected = {label: e for label in labels if (e := estimator.corrected(label, checked))}
+    return {
+        code: Group(
+            name,
+            int(estimator.posts[code]),
+            {label: own.share(code) for label, own in model.items()},
+            {k: own.share(code) for k, own in corrected.items() if not np.isnan(own.shares[code])},
+            max((int(own.checked[code]) for own in corrected.values()), default=0),
+        )
+        for code, name in names.items()
+        if code < len(estimator.totals) and estimator.totals[code]
+    }
 
 
-def timeline(table: LabelledCorpus, checked: Checked | None) -> Timeline | None:
-    """Return None unless the posts fall into two bins or more."""
-    times = table.scored["created_at"]
-    dated = np.sort(times.drop_nulls().dt.replace_time_zone(None).to_numpy())
-    if len(dated) < 2:
-        return None
-    first, last = _span(dated)
-    most = min(MAX_BINS, max(8, len(dated) // POSTS_A_BIN))
-    every, unit, _ = next((b for b in _BINS if (last - first) / b[2] <= most), _BINS[-1])
-    ends = pl.Series([first, last]).dt.replace_time_zone("UTC").dt.truncate(every)
-    stop = ends.dt.offset_by(every)[1]
-    edges = pl.datetime_range(ends[0], stop, every, eager=True).to_list()
-    if len(edges) < 3:
-        return None
-    by_start = {g.key: g for g in groups(table, pl.col("created_at").dt.truncate(every))}
-    bins = [by_start.get(start) for start in edges[:-1]]
-    outlying = len(dated) - sum(group.posts for group in bins if group)
-    periods = _periods(checked, times, edges) if checked else []
-    return Timeline(unit, edges, bins, times.null_count(), outlying, periods)
+def share_table(
+    selected: Selected, labels: Sequence[str], checked: Checked | None
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """Return columns and rows. A row has None under the columns of the other groupings."""
+    unit = selected.selection.count
+    headings = _headings([term for terms in selected.groupings for term in terms], unit)
+    columns = [*headings.values(), *_RESULTS, *([] if unit == "posts" else [unit])]
+    rows: list[dict[str, Any]] = []
+    for terms in selected.groupings or [()]:
+        groups = selected.groups(terms)
+        if len(rows) + len(groups.keys) * len(labels) > MAX_ROWS:
+            raise InputError(
+                f"{len(groups.keys):,} groups would make more than {MAX_ROWS:,} rows. Choose fewer "
+                "posts, groups or labels."
+            )
+        estimator = Estimator(selected, groups.codes)
+        results = [_results(estimator, label, checked) for label in labels]
+        units = np.bincount(groups.codes, 1 / selected.copies(groups.codes))
+        for group in np.flatnonzero(estimator.totals).tolist():
+            start: dict[str, Any] = dict.fromkeys(columns)
+            start |= zip(map(headings.get, terms), groups.keys[group], strict=True)  # type: ignore[arg-type]
+            start[unit] = round(units[group])
+            rows += (start | dict(zip(_RESULTS, own[group], strict=True)) for own in results)
+    return columns, rows
 
 
-def _span(dated: Any) -> tuple[datetime, datetime]:
-    """Return the first and last date, ignoring a few far from the rest, such as 1970."""
-    trim = len(dated) // 100
-    low, high = dated[trim], dated[-1 - trim]
-    reach = 2 * (high - low)
-    near = dated[(dated >= low - reach) & (dated <= high + reach)] if high > low else dated
-    return near[0].item(), near[-1].item()
+def _results(estimator: Estimator, label: str, checked: Checked | None) -> list[tuple[Any, ...]]:
+    model = estimator.model(label)
+    corrected = estimator.corrected(label, checked)
+    fixed = ~np.isnan(corrected.shares) if corrected else np.zeros(len(model.shares), bool)
+    corrected = corrected or model
+    shares = np.where(fixed, corrected.shares, model.shares)
+    low, high = limits(shares, np.where(fixed, corrected.sizes, model.sizes))
+    methods = np.where(fixed, "corrected", "model")
+    columns = estimator.posts, shares, low, high, methods, corrected.checked
+    return [(label, *row) for row in zip(*(own.tolist() for own in columns), strict=True)]
 
 
-def _periods(checked: Checked, times: pl.Series, edges: list[datetime]) -> list[Period]:
-    """Join bins into periods that have enough checked posts, and correct each period's shares.
+def _headings(terms: Sequence[Term], unit: str) -> dict[Term, str]:
+    """Name a term's column as the input does, unless another has that name."""
+    headings = {}
+    for term in terms:
+        twice = any(other.column == term.column and other != term for other in terms)
+        name = str(term) if twice else term.column
+        headings[term] = f"input_{name}" if name.casefold() in (*_RESULTS, unit) else name
+    return headings
 
-    The cuts depend only on the posts' dates. Choosing them by the labels would bias the intervals.
-    """
-    sampled = times.gather(checked.indices).drop_nulls()
 
-    def count(start: datetime, stop: datetime) -> int:
-        return int(sampled.is_between(start, stop, closed="left").sum())
-
-    enough = max(CHECKED_A_PERIOD, len(sampled) // 12)
-    cuts = [edges[0]]
-    for edge in edges[1:]:
-        if min(count(cuts[-1], edge), count(edge, edges[-1])) >= enough:
-            cuts.append(edge)
-    periods = []
-    for start, stop in zip(cuts, [*cuts[1:], edges[-1]], strict=True):
-        among = times.is_between(start, stop, closed="left").fill_null(False).to_numpy()
-        if len(cuts) > 1:
-            shares = {emotion: checked.share(emotion, among) for emotion in checked.table.emotions}
-            periods.append(Period(start, stop, count(start, stop), shares))
-    return periods
+def together(selected: Selected) -> dict[tuple[str, str], tuple[int, float]]:
+    """For each pair of emotions, the posts that the model gives both, and their weight."""
+    emotions = list(selected.table.emotions)[:-1]
+    weights = selected.weights(np.zeros(len(selected), np.int64))
+    has = np.array([selected.table.values("has", e)[selected.indices] for e in emotions])
+    counts, totals = has @ has.T, (has * weights) @ has.T
+    return {
+        (a, b): (int(counts[m, n]), float(totals[m, n]))
+        for m, a in enumerate(emotions)
+        for n, b in enumerate(emotions)
+    }

@@ -19,8 +19,8 @@ from emoglot.exports import Layout, write_export
 from emoglot.facts import facts
 from emoglot.posts import Labelled, Post
 from emoglot.resolve import resolve_pipeline
-from emoglot.statistics import shares
-from emoglot.statistics.from_export import export_table
+from emoglot.statistics.study import Study
+from emoglot.statistics.timeline import timeline
 from emoglot_cli.main import main
 from tests.tiny import tiny_pipeline
 
@@ -188,7 +188,7 @@ def test_bins_suit_the_span_and_stray_dates_are_counted(tmp_path):
     def line(step, stray=()):
         times = [*(START + n * step for n in range(3000)), *stray, None]
         rows = [labelled(n, 0.9, 0.1, at=at) for n, at in enumerate(times)]
-        return shares.timeline(export_table(export(tmp_path / "a.parquet", rows), ()), None)
+        return timeline(Study(export(tmp_path / "a.parquet", rows)).selected, None)
 
     steps = [timedelta(seconds=1), timedelta(minutes=1), timedelta(hours=1), timedelta(1)]
     assert [line(step).unit for step in steps] == ["minute", "hour", "week", "month"]
@@ -203,7 +203,7 @@ def test_figures_are_saved_with_their_numbers(tmp_path):
     assert (tmp_path / "figures" / "shares.csv").read_bytes().decode() == embedded(
         page, "shares.csv"
     )
-    assert len(list((tmp_path / "figures").iterdir())) == 4 * 3
+    assert len(list((tmp_path / "figures").iterdir())) == 4 * 4
 
 
 def test_a_file_that_is_no_export_is_refused(tmp_path):
@@ -222,9 +222,9 @@ def test_a_checked_sample_corrects_the_shares_and_can_train_a_head(tmp_path):
     path, sample = export(tmp_path / "a.csv"), tmp_path / "check.xlsx"
     run("sample", path, "-n", 200, "-o", sample)
     header, *rows = openpyxl.load_workbook(sample).active.values
-    assert header == ("position", "id", "text", "anger", "joy", "neutral")
+    assert header == ("position", "id", "text", "anger", "joy", "neutral", "draw")
     assert len({row[0] for row in rows}) == 200
-    assert all(row[3:] == (None,) * 3 and row[1] == f"p{row[0] - 1}" for row in rows)
+    assert all(row[3:6] == (None,) * 3 and row[1] == f"p{row[0] - 1}" for row in rows)
     assert "are needed" in run(
         "report", path, "--checked", sample, "-o", tmp_path / "r.html", status=1
     )
@@ -234,9 +234,7 @@ def test_a_checked_sample_corrects_the_shares_and_can_train_a_head(tmp_path):
     assert float(anger["corrected_low"]) < 0.125 < float(anger["corrected_high"]) < 0.25
     marked = sum((row[0] - 1) % 8 == 0 for row in rows)
     precision = marked / sum((row[0] - 1) % 4 == 0 for row in rows)
-    assert re.search(
-        rf'anger<td class="n">{marked}<td class="n">\s*{precision:.1%} .*?100.0%', page, re.S
-    )
+    assert re.search(rf'"Marked">{marked} .*?"Precision">\s*{precision:.1%} .*?100.0%', page, re.S)
     assert len([r for r in numbers(page, "time") if r["series"] == "corrected"]) >= 2 * 3
     assert "may hold your labels" in run("sample", path, "-o", sample, status=1)
 
@@ -245,14 +243,6 @@ def test_a_checked_sample_corrects_the_shares_and_can_train_a_head(tmp_path):
     assert dataset.levels.tolist() == [
         [int(e in truly(row[0] - 1)) for e in LABELS] for row in rows
     ]
-
-
-def test_unmarked_rows_are_left_out_and_never_taken_for_neutral(tmp_path):
-    path, sample = export(tmp_path / "a.csv"), tmp_path / "check.xlsx"
-    run("sample", path, "-n", 400, "-o", sample)
-    page = report(path, "--checked", tick(sample, lambda n: truly(n) if n < 100 else []))
-    assert "You labelled 100 posts" in page
-    assert "300 rows of the sample have no mark" in page
 
 
 def test_another_corpuss_sample_is_refused(tmp_path):

@@ -17,6 +17,7 @@ from emoglot.corpus import Reader
 from emoglot.errors import NotFoundError
 from emoglot.exports import write_export
 from emoglot.reports.page import build
+from emoglot.statistics.study import Study
 from emoglot_api import turns
 from emoglot_api.app import create_app
 from emoglot_api.routes import results as result_routes
@@ -81,7 +82,7 @@ def test_reading_files_in_outlasts_a_restart(queue, restarts, tmp_path, monkeypa
 def test_an_export_and_a_report_outlast_restarts(queue, done, restarts):
     expected, cuts = queue.rows(1), restarts(*range(2, 100, 2))
     assert list(results.stream(queue.engine, done)) == expected
-    assert build(job_corpus.job_table(queue.engine, done, ()), None, None)
+    assert build(Study(job_corpus.job_table(queue.engine, done)))
     assert len(cuts) >= 8
 
 

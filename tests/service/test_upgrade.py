@@ -16,6 +16,7 @@ from emoglot.pipeline import presets
 from emoglot.posts import Post
 from emoglot.reports.page import build
 from emoglot.resolve import resolve_pipeline
+from emoglot.statistics.study import Study
 from emoglot_cli.main import main
 from emoglot_db import corpora, jobs, pipelines, results, schedules
 from emoglot_db.engine import run
@@ -97,7 +98,7 @@ def test_every_done_jobs_export_is_unchanged(queue, files, tmp_path):
 @pytest.mark.parametrize("job_id", [1, 2])
 def test_a_done_jobs_report_builds(queue, files, job_id):
     found = queue.do(results.snapshot, OPERATOR, job_id)
-    (page,) = build(job_table(queue.engine, found, ["topic"]), None, None).values()
+    (page,) = build(Study(job_table(queue.engine, found), by="topic")).values()
     rows = read_lines(files / "exports" / f"{job_id}.jsonl")
     assert len(numbers(page.decode(), "map")) == sum(row["status"] == "ok" for row in rows)
 

@@ -6,7 +6,7 @@ import click
 from emoglot.errors import InputError
 from emoglot_cli.commands.file_options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
-from emoglot_cli.commands.report import by_option, new_file
+from emoglot_cli.commands.study_options import by_option, new_file
 lazy from emoglot.corpus import Reader, ReadOptions
 lazy from emoglot.exports import write_export
 lazy from emoglot.languages.codes import require_language
@@ -68,7 +68,7 @@ def label(
         resolved = resolve_pipeline(pipeline, **translation)
         with using(pools=True) as stack, labelling.stored_posts(stack, reader) as upload:
             if by:
-                labelling.check_groupings(stack, upload.corpus_id, by)
+                labelling.check_report(stack, upload.corpus_id, resolved, by, bool(pseudonym_key))
             found = labelling.run_job(stack, upload.corpus_id, resolved, language, shard_size)
             rows, key = results.stream(stack.engine, found), pseudonym_key
             tally = write_export(

@@ -12,16 +12,16 @@ CONTINUED_SHEET = "continued"
 
 FORMULA_STARTS = frozenset("=+-@\t\r\n' ＝＋－＠")
 # A cell that already has quotes before a formula gets one more, so the escape can be undone.
-_FORMULA = re.compile(r"'*(?: *[=+\-@＝＋－＠]|[\t\r\n])")
+FORMULA = re.compile(r"'*(?: *[=+\-@＝＋－＠]|[\t\r\n])")
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 def escape_formula(cell: str) -> str:
-    return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    return "'" + cell if FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 def unescape_formula(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
 def _restore(row: dict[str, Any]) -> dict[str, Any]:

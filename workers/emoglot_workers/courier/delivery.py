@@ -18,6 +18,7 @@ from emoglot.records import Delivery
 from emoglot.reports.files import PAGE
 from emoglot.reports.page import build
 from emoglot.scratch import scratch_folder
+from emoglot.statistics.study import Study
 from emoglot_db import errands, pseudonym_keys, results
 from emoglot_db.engine import transact
 from emoglot_db.errands import Errand
@@ -57,7 +58,7 @@ def deliver(engine: Engine, errand: Errand, delivery: Delivery) -> None:
 
 
 def _report(engine: Engine, found: Results, by: Sequence[str], key: bytes | None) -> bytes:
-    return build(job_table(engine, found, by), None, key)[PAGE]
+    return build(Study(job_table(engine, found), by=by, pseudonym_key=key))[PAGE]
 
 
 def _publish(files: Sequence[Path], folder: int, prefix: str) -> None:
