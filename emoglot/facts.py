@@ -60,7 +60,9 @@ def _side_thresholds(pipeline: Pipeline) -> dict[str, float]:
         if sides and isinstance(head, TrainedHeadSpec):
             parts, _ = read_head(pipeline.paths[head.file])
             for side in (side for side in sides if side.name in parts):
-                for label, value in zip(side.labels, parts[side.name]["thresholds"][0], strict=True):
+                for label, value in zip(
+                    side.labels, parts[side.name]["thresholds"][0], strict=True
+                ):
                     found[label].add(round(float(value), 4))
     adapted = definition.adaptation.thresholds if definition.adaptation else {}
     return {label: adapted.get(label, *own) for label, own in found.items() if len(own) == 1}

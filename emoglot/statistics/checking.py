@@ -76,10 +76,12 @@ class Part:
             places = strata[self.inside], np.arange(len(self.weights))
             shape = strata.max() + 1, len(self.weights)
             centres = sparse.csr_array((parts[self.inside], places), shape) @ terms
-        if between:
-            matrix: Floats = (roots.T @ roots - centres.T @ centres).toarray()
-            return matrix
-        return np.maximum(0, roots.power(2).sum(axis=0) - centres.power(2).sum(axis=0))
+        found: Floats = (
+            (roots.T @ roots - centres.T @ centres).toarray()
+            if between
+            else np.maximum(0, roots.power(2).sum(axis=0) - centres.power(2).sum(axis=0))
+        )
+        return found
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,8 @@ def difference_table(
             raise InputError(f"These posts have no two groups of {by} to compare.")
         work.append((by, estimator, pairings))
 
-    z, rows = simultaneous_z(len(labels) * sum(len(pairings) for *_, pairings in work)), []
+    z = simultaneous_z(len(labels) * sum(len(pairings) for *_, pairings in work))
+    rows: list[dict[str, Any]] = []
     for by, estimator, pairings in work:
         for label in labels:
             found = _test(estimator, estimator.model(label), pairings, z, "model")

@@ -107,8 +107,9 @@ def _frame(posts: Sequence[Post]) -> pl.DataFrame:
         "created_at": msgspec.to_builtins([post.created_at for post in posts]),
         "author": [post.author for post in posts],
     }
-    columns = {"id": [], "text": []} | extras | {n: c for n, c in own.items() if n not in extras}
-    # Undo other programs' changes: padding, R's NA for an empty cell, and decimal commas.
-    cells = pl.selectors.by_name(list(extras)).as_expr().str.strip_chars().replace(["", "NA"], None)
+    columns = {"id": own["id"], "text": own["text"]} | extras
+    columns |= {name: own[name] for name in own if name not in columns}
     frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-    return frame.with_columns(cells.str.replace(_DECIMAL_COMMA, "${1}.${2}"))
+    # Undo other programs' changes: padding, R's NA for an empty cell, and decimal commas.
+    tidy = pl.selectors.by_name(list(extras)).as_expr().str.strip_chars().replace(["", "NA"], None)
+    return frame.with_columns(tidy.str.replace(_DECIMAL_COMMA, "${1}.${2}"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -112,7 +112,7 @@ def cross(factors: Sequence[Factor], posts: int) -> Groups:
         codes = dense(codes * len(own.levels) + own.codes)
     first = firsts(codes)
     levels = [[own.levels[code] for code in own.codes[first].tolist()] for own in factors]
-    keys = list(zip(*levels, strict=True)) if factors else [()] * len(first)
+    keys: list[Any] = list(zip(*levels, strict=True)) if factors else [()] * len(first)
     return Groups(tuple(own.term for own in factors), codes, keys)
 
 

@@ -45,8 +45,8 @@ class Contrasts:
 
         def reach(distances: Floats) -> Floats:
             steps = self._signs * distances
-            squares = np.einsum("ni,nij,nj->n", steps, self._correlations, steps)
-            return np.sqrt(np.maximum(0, squares))
+            squares: Floats = np.einsum("ni,nij,nj->n", steps, self._correlations, steps)
+            return np.sqrt(squares.clip(0))
 
         below, above = reach(np.where(plus, down, up)), reach(np.where(plus, up, down))
         return self.values - below, self.values + above

@@ -91,7 +91,9 @@ def _decisions(selected: Selected) -> list[str]:
     for head in selected.table.side_heads:
         rule = f"as the highest-scoring of {', '.join(head.labels)}"
         if head.activation != "softmax":
-            own = {label: side_thresholds[label] for label in head.labels if label in side_thresholds}
+            own = {
+                label: side_thresholds[label] for label in head.labels if label in side_thresholds
+            }
             rule = f"by a threshold on its score{f' ({_listed(own)})' if own else ''}"
         sentences.append(f"{head.name.capitalize()} was predicted apart from the emotions, {rule}.")
     return sentences

@@ -47,4 +47,4 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
 def listed[Item](items: Item | Sequence[Item] | None) -> list[Item]:
     if isinstance(items, Sequence) and not isinstance(items, str):
         return list(items)
-    return [] if items is None else [items]  # type: ignore[list-item]
+    return [] if items is None else [items]

@@ -89,7 +89,7 @@ def _read(selected: Selected, term: Term) -> Factor | Floats:
         numbers = read.numbers(cells, term.column)
         if (numbers < 0).any():
             raise InputError(f"The column {term.column} has negative numbers, which have no log.")
-        return np.log1p(numbers.to_numpy())
+        return numbers.log1p().to_numpy()
     if not term.form and cells.dtype == pl.String and term.column not in ("author", "source"):
         numbers = read.as_numbers(cells)
         if numbers.null_count() == cells.null_count():

@@ -56,7 +56,7 @@ def _outlook(selected: Selected, strata: Strata, tickets: list[Ticket]) -> list[
     rows = np.searchsorted(table.positions[selected.indices], [t.position for t in tickets])
     totals = np.bincount(codes, strata.sizes)
     stands_for = design_weights(tickets, codes[rows], strata.sizes[rows], totals)
-    outlook = []
+    outlook: list[Outlook] = []
     for terms in (*selected.groupings, ()):
         groups = selected.groups(terms)
         estimator, own, count = (
@@ -104,7 +104,11 @@ def workbook(sample: Sample) -> bytes:
         sheet.freeze_panes(1, 0)
         sheet.data_validation(1, 3, bottom, last, {"validate": "any", "input_message": _PROMPT})
         for column, choices in enumerate(sample.further.values(), last + 1):
-            rule = {"validate": "list", "source": choices or [1, 0], "input_message": _SIDE_PROMPT}
+            rule = {
+                "validate": "list",
+                "source": choices or ["1", "0"],
+                "input_message": _SIDE_PROMPT,
+            }
             sheet.data_validation(1, column, bottom, column, rule)
 
         guide = book.add_worksheet("codebook")

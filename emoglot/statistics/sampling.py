@@ -103,7 +103,9 @@ def _interest(selected: Selected, codes: Indices) -> Floats | None:
         if emotion != NEUTRAL:
             scores = table.values("score", emotion)[selected.indices].round(2).clip(0.01, 0.99)
             variances += (own := scores * (1 - scores)) / own.mean()
-            any_rare |= 0 < table.values("has", emotion)[selected.indices].mean() < RARE_SHARE
+            any_rare |= (
+                0 < float(table.values("has", emotion)[selected.indices].mean()) < RARE_SHARE
+            )
     return _blend(np.sqrt(variances), codes, _EVEN_BY_SCORE) if any_rare else None
 
 

@@ -87,7 +87,7 @@ class Selected:
             )
         if not (total := float(weights.sum())):
             raise InputError(f"Every post has 0 under {column}, so none would count.")
-        return weights.to_numpy() * (len(self) / total)
+        return np.asarray(weights) * (len(self) / total)
 
 
 def select(table: LabelledCorpus, selection: Selection, *, posts: int | None = None) -> Selected:

@@ -49,7 +49,8 @@ class Study:
         selection = Selection.of(**options)
         if not isinstance(source, LabelledCorpus):
             source = export_table(Path(source), selection)
-        self.table, self._checks = source, listed(checked)
+        self.table = source
+        self._checks: list[Any] = listed(checked)
         self._pseudonymiser = Pseudonymiser(source, pseudonym_key) if pseudonym_key else None
         self.selected: Selected = replace(
             select(source, selection), pseudonymiser=self._pseudonymiser

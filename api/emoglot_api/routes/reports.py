@@ -8,6 +8,7 @@ from emoglot.reports.sizes import Size
 from emoglot.statistics.study import Study
 from emoglot_api import forms
 from emoglot_api.access import Name
+from emoglot_api.routes.results import attachment
 from emoglot_api.studies import Asked
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
@@ -27,8 +28,7 @@ FigureSize = Annotated[
 
 
 def download(content: bytes, media_type: str, name: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, media_type=media_type, headers=headers)
+    return Response(content, media_type=media_type, headers=attachment(name))
 
 
 @router.get("/report", **_ROUTE)
