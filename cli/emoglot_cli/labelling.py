@@ -26,7 +26,8 @@ lazy from emoglot.reports.page import build
 lazy from emoglot.statistics.study import Study, check_groupings
 lazy from emoglot_db.job_corpus import job_table, stored_columns
 
-POLL_SECONDS = 0.15
+# Asking takes time from the workers, so a job is asked about often only when it may end soon.
+MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.1, 1
 START_SECONDS = 20
 STUCK_SECONDS = 120
 
@@ -80,7 +81,7 @@ def run_job(
         while job.active:
             starting = stack.home and job.waiting and time.monotonic() - started_at < START_SECONDS
             show("Starting the workers" if starting else display.describe(job))
-            time.sleep(POLL_SECONDS)
+            time.sleep(min(max((job.seconds_left or 0) / 5, MIN_POLL_SECONDS), MAX_POLL_SECONDS))
             job = stack.transact(poll)
             if job.active:
                 disk_of(stack.engine).require_room()

@@ -5,11 +5,11 @@ from typing import Literal
 import msgspec
 from sqlalchemy import Connection
 
-from emoglot.corpus import Summary
 from emoglot.errors import ConflictError, NotFoundError
 from emoglot.records import PREVIEW_CHARS, Corpus, StoredPost
 from emoglot_db.engine import run
 from emoglot_db.tokens import VISIBLE, Caller
+lazy from emoglot.corpus import Summary
 
 _LAST_JOB = "FROM jobs j WHERE j.corpus_id = c.id ORDER BY j.id DESC LIMIT 1"
 _COLUMNS = f"id, name, owner, size, created_at, (SELECT id {_LAST_JOB}), (SELECT state {_LAST_JOB})"

@@ -7,13 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from emoglot import __version__, stages
+from emoglot import __version__
 from emoglot.errors import ConflictError, NotFoundError
 from emoglot.pipeline.definition import STAGES, Definition, StageName
 from emoglot.records import ACTIVE_STATES
 from emoglot_db import pipelines
 from emoglot_db.engine import Lock, SqlRow, lock, run
 from emoglot_db.tokens import VISIBLE, Caller
+lazy from emoglot import stages
 
 ACTIVE = "state IN ('queued', 'running')"
 # False for a job whose `emoglot label` has died. See `attend`.

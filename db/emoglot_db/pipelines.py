@@ -11,11 +11,11 @@ import msgspec
 from sqlalchemy import Connection, Engine
 
 from emoglot.errors import ConflictError, InputError, ModelError, NotFoundError
-from emoglot.facts import facts
 from emoglot.pipeline.definition import Definition, Pipeline
 from emoglot.records import NamedPipeline
 from emoglot_db.engine import Lock, copy, disk_of, fetch, lock, run, transact
 from emoglot_db.tokens import OPERATOR, Caller
+lazy from emoglot.facts import facts
 lazy from emoglot.pipeline.presets import PRESETS, SHIPPED
 
 PART_BYTES = 4 << 20

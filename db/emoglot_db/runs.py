@@ -7,12 +7,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from emoglot.corpus.summary import counted
 from emoglot.errors import EmoglotError
 from emoglot.records import Run
 from emoglot_db import heartbeats, jobs, pipelines
 from emoglot_db.engine import SqlRow, run
 from emoglot_db.tokens import OPERATOR
+lazy from emoglot.corpus.summary import counted
 
 KEPT_RUNS = 100
 COURIER_STATES = ("reading", "writing")

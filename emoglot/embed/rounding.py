@@ -46,12 +46,13 @@ def pack(embedding: Embedding) -> bytes:
     return embedding.packed or embedding.vectors.tobytes()
 
 
-def unpack(stored: bytes, windows: int) -> NDArray[np.float16]:
+def unpack(stored: bytes, windows: int) -> NDArray[np.float16 | np.float32]:
     if len(stored) % 2:
         return _restore(np.frombuffer(stored, np.int8, len(stored) - 1).reshape(windows, -1))
     return np.frombuffer(stored, np.float16).reshape(windows, -1)
 
 
-def _restore(rows: NDArray[np.int8]) -> NDArray[np.float16]:
-    step = rows[:, -_STEP_BYTES:].view(np.float16).astype(np.float32)
-    return np.asarray(rows[:, :-_STEP_BYTES] * step, np.float16)
+def _restore(rows: NDArray[np.int8]) -> NDArray[np.float32]:
+    vectors = rows[:, :-_STEP_BYTES].astype(np.float32)
+    vectors *= rows[:, -_STEP_BYTES:].view(np.float16).astype(np.float32)
+    return vectors

@@ -42,12 +42,12 @@ class Tokenizer:
         self.frame = frame
         self.threads: int | None = None  # a `Unigram`'s; `tokenizers` has its own setting
         self._before, self._after = (np.array(ids, np.int32) for ids in frame[:2])
-        self._ends_sentence = functools.cache(
-            lambda token: bool(_SENTENCE_END.search(backend.decode([token])))
-        )
         fast = isinstance(backend, Unigram | tokenizers.Tokenizer)
         name_of = backend.id_to_token if fast else backend.convert_ids_to_tokens
         self._spelling = functools.cache(lambda token: _BLANK.sub("▁", name_of(token).lower()))
+        # Some vocabularies name a token by its bytes, and then only decoding gives its characters.
+        text_of = name_of if isinstance(backend, Unigram) else lambda token: backend.decode([token])
+        self._ends_sentence = functools.cache(lambda own: bool(_SENTENCE_END.search(text_of(own))))
 
     @classmethod
     def from_transformers(cls, source: Any) -> Tokenizer:

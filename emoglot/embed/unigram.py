@@ -73,7 +73,7 @@ class Unigram:
         self.converted = converted
         parts = json.loads(converted)
         self._model = sentencepiece.SentencePieceProcessor(model_proto=b64decode(parts["model"]))
-        self.id_to_token, self.decode = self._model.id_to_piece, self._model.decode
+        self.id_to_token = self._model.id_to_piece
         self._quick_normaliser = sentencepiece.SentencePieceNormalizer(
             normalizer_spec=b64decode(parts["normaliser"])
         )

@@ -41,7 +41,7 @@ class Passage(NamedTuple):
 
 
 class Embedding(NamedTuple):
-    vectors: NDArray[np.float16]  # (windows, width); a short post has one window
+    vectors: NDArray[np.float16 | np.float32]  # (windows, width); a short post has one window
     tokens: Sequence[str] = ("",)  # each window's, in lower case and joined, for n-gram models
     language: str | None = None  # the passage's, which chose the encoder and chooses the head
     precision: str | None = None

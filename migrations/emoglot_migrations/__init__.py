@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
+lazy from alembic import command
+lazy from alembic.config import Config
 
 from emoglot.errors import ServiceError
-from emoglot_db.engine import Lock, lock
+from emoglot_db.engine import Lock, lock, run
 
 
 def config(db: Connection) -> Config:
@@ -18,13 +16,20 @@ def config(db: Connection) -> Config:
     return options
 
 
+def revisions() -> list[str]:
+    """Return the revisions in order. Each is the number that its script's name starts with."""
+    return sorted(path.name[:4] for path in Path(__file__).parent.glob("versions/[0-9]*.py"))
+
+
 def is_current(db: Connection) -> bool:
     """Whether the schema is this release's. A later release's schema is an error."""
-    scripts = ScriptDirectory.from_config(config(db))
-    current = MigrationContext.configure(db).get_current_revision()
-    if current not in {None, *(script.revision for script in scripts.walk_revisions())}:
+    # Every command asks this, and Alembic is slow to import.
+    known, current = revisions(), None
+    if run(db, "SELECT to_regclass('alembic_version')").scalar():
+        current = run(db, "SELECT version_num FROM alembic_version").scalar()
+    if current not in {None, *known}:
         raise ServiceError("This database was written by a later emoglot. Upgrade emoglot.")
-    return current == scripts.get_current_head()
+    return current == known[-1]
 
 
 def upgrade(db: Connection) -> None:

@@ -6,9 +6,10 @@ from alembic import command
 
 from emoglot import settings
 from emoglot_db.engine import make_engine
-from emoglot_migrations import config, upgrade
+from emoglot_migrations import config, revisions, upgrade
 
 if __name__ == "__main__":
     with make_engine(settings.required("EMOGLOT_DATABASE_URL")).begin() as db:
         upgrade(db)
-        command.revision(config(db), " ".join(sys.argv[1:]), autogenerate=True)
+        following = f"{int(revisions()[-1]) + 1:04}"
+        command.revision(config(db), " ".join(sys.argv[1:]), autogenerate=True, rev_id=following)

@@ -1,6 +1,7 @@
 """Starting Celery's processes: a pool, beat and Flower."""
 
 import os
+import sys
 
 lazy from flower import urls
 lazy from flower.app import Flower
@@ -18,8 +19,10 @@ def run_pool(stage: StageName, device: str, processes: int | None, threads: int 
     device = pick_device_for_children("cpu" if (stage, device) == ("classify", "auto") else device)
     cores = usable_cores()
     if processes is None:
-        # One process computes while the other waits for Postgres. A third would only use memory.
-        processes = min(2, cores) if device == "cpu" and stage != "classify" else 1
+        # One process computes while the other tokenises or waits for Postgres. A translator is so
+        # large and slow that a GPU needs only one.
+        two = stage == "embed" or (stage, device) == ("translate", "cpu")
+        processes = min(2, cores) if two else 1
     threads = threads or (1 if stage == "classify" else max(1, cores // processes))
     settings.hand_to_worker_processes(device, threads)
     # Without these, OpenBLAS and the tokenizer would each start a thread for every core.
@@ -27,14 +30,19 @@ def run_pool(stage: StageName, device: str, processes: int | None, threads: int 
     queues = [stage, HOUSEKEEPING] if stage == "classify" else [stage]
     presence.keep_beating(stage, processes)
     try:
-        app.worker_main(
-            [
-                *("--quiet", "worker", "--loglevel=warning", f"--concurrency={processes}"),
-                *(f"--hostname={presence.own_name(stage)}", f"--queues={','.join(queues)}"),
-                # With either of these, a worker can stop consuming when Redis restarts.
-                *("--without-mingle", "--without-gossip"),
-            ]
+        # Celery's own command would first import its shell and Flower, a third of the start-up.
+        pool = app.Worker(
+            hostname=presence.own_name(stage),
+            queues=queues,
+            concurrency=processes,
+            loglevel="WARNING",
+            quiet=True,
+            # With either of these, a worker can stop consuming when Redis restarts.
+            without_mingle=True,
+            without_gossip=True,
         )
+        pool.start()
+        sys.exit(pool.exitcode)
     finally:
         presence.leave(stage)
 

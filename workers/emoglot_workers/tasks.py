@@ -7,10 +7,10 @@ from celery import Task
 from celery.signals import task_failure
 
 from emoglot.pipeline.definition import STAGES, StageName
-from emoglot_db import deaths, reclaim, schedules
 from emoglot_db.engine import attempt, transact
 from emoglot_workers.celery_app import HOUSEKEEPING, app
 from emoglot_workers.database import engine
+lazy from emoglot_db import deaths, reclaim, schedules
 lazy from emoglot_workers import adapting
 lazy from emoglot_workers.work import work
 

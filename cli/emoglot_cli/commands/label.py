@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from emoglot import garbage
 from emoglot.errors import InputError
 from emoglot_cli.commands.file_options import export_options, read_options
 from emoglot_cli.commands.pipeline_options import language_option, translator_options
@@ -60,6 +61,7 @@ def label(
     """
     if by and not report:
         raise click.UsageError("--by goes with --report.")
+    garbage.collect_seldom()
     language = language and require_language(language)
     with Reader(paths, options) as reader:
         if Path(output).expanduser().resolve() in {file.path for file in reader.inputs}:

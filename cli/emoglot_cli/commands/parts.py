@@ -31,7 +31,11 @@ def _require_servers() -> None:
 @click.command()
 @click.argument("stage", type=click.Choice(STAGES))
 @click.option("--device", default=settings.device, help="auto (the default), cpu, cuda:N or mps.")
-@click.option("--processes", type=click.IntRange(1), help="By default 1 on a GPU, and 2 on CPUs.")
+@click.option(
+    "--processes",
+    type=click.IntRange(1),
+    help="By default 2, but 1 to classify, or to translate on a GPU.",
+)
 @click.option(
     "--threads", type=click.IntRange(1), help="A process's. By default they fill the cores."
 )
