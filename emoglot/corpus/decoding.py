@@ -52,14 +52,16 @@ class Text:
     def head(self, size: int = 1 << 18) -> str:
         return self.member.head(size).decode(self.encoding, "replace").lstrip("\ufeff\0")
 
-    def lines(self) -> Iterator[str | None]:
-        """Yield each line with its ending, and None for a line past the limit."""
+    def lines(self, *, keep_marks: bool = False) -> Iterator[str | None]:
+        """Yield each line with its ending, and None for a line past the limit.
+
+        Joining files leaves byte-order marks at the start of later lines, where they are dropped.
+        """
         with self.open() as file:
             readline = file.readline
             while line := readline(MAX_RECORD_CHARS):
                 if len(line) < MAX_RECORD_CHARS or line[-1] in "\r\n":
-                    # Joining files leaves byte-order marks at the start of later lines too.
-                    yield line if line[0] != "\ufeff" else line[1:]
+                    yield line if line[0] != "\ufeff" or keep_marks else line[1:]
                     continue
                 while line and line[-1] not in "\r\n":
                     line = readline(MAX_RECORD_CHARS)

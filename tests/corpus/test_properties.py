@@ -12,7 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from emoglot.corpus import Summary, clean_text
@@ -29,6 +29,10 @@ TEXTS = st.lists(st.lists(AWKWARD | st.text(max_size=5), max_size=6).map("".join
 
 @quick
 @given(TEXTS, st.sampled_from(",;\t"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+@example([",;;text"], ",", "utf-8")
+@example([",;;text", ""], ",", "utf-8")
+@example(["a|id|text|date"], ";", "utf-8")
+@example(["a\n\ufeffb", "\r\ufeff"], ",", "utf-8-sig")
 def test_what_the_csv_module_writes_is_read_back(read, texts, delimiter, encoding):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])

@@ -43,7 +43,7 @@ class _Lines:
     """Gives lines to the csv module, and keeps the current record's so they can be read again."""
 
     def __init__(self, text: Text, skip: int) -> None:
-        self.source = islice(text.lines(), skip, None)
+        self.source = islice(text.lines(keep_marks=True), skip, None)
         self.name = text.member.name
         self.number = skip  # of the last line taken
         self.taken: list[str] = []
@@ -67,6 +67,8 @@ class _Lines:
             self.number += 1
             if line is None:
                 raise csv.Error
+            if not taken:  # within a record, U+FEFF is part of a quoted cell
+                line = line.removeprefix("\ufeff")
             if "\0" in line:
                 line = line.replace("\0", "")
             chars = chars + len(line) if taken else len(line)

@@ -33,7 +33,7 @@ class Dialect:
 def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | None:
     if column_number(options.text_column) and (shape := _by_number(head, options)):
         return shape
-    shapes: list[tuple[tuple[bool, bool, int], Dialect]] = []
+    shapes: list[tuple[tuple[int, ...], Dialect]] = []
     for delimiter in ",\t;|":
         numbered = _first_rows(head, delimiter)
         rows = [row for row, _ in numbered]
@@ -50,7 +50,10 @@ def find_dialect(head: str, options: ReadOptions, is_table: bool) -> Dialect | N
         if below and quoted and all(len(row) == len(cells) + 1 for row in below):
             cells = ["row", *cells]  # R's write.table gives its row names no heading
         regular = fits and bool(below) and len(cells) > 1
-        rank = (found is not None, found is None and regular, len(cells))
+        # A header that every row fits makes the lines below it posts, however much one of them
+        # looks like a header under another delimiter.
+        exact = found is not None and regular and all(len(row) == len(cells) for row in below)
+        rank = (found is not None, exact, -index * exact, found is None and regular, len(cells))
         used = max(_last_filled(row) for row in [cells, *below])
         shapes.append((rank, Dialect(delimiter, spaced, skip_lines, cells[:used])))
     if not shapes:
