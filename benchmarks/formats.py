@@ -24,8 +24,10 @@ from pathlib import Path
 from typing import Any
 
 lazy import openpyxl
+lazy import polars as pl
 lazy import pyarrow as pa
 lazy import pyarrow.parquet as pq
+lazy import pyreadstat
 
 from emoglot.corpus import Reader, Summary
 from emoglot.corpus.summary import Column
@@ -105,6 +107,9 @@ def peer_write(path: Path, records: Iterable[Row]) -> None:
             while batch := list(islice(records, 100_000)):
                 parquet.write_table(pa.Table.from_pylist(batch))
         return
+    if path.suffix in (".dta", ".sav"):
+        getattr(pyreadstat, f"write_{path.suffix[1:]}")(pl.DataFrame(list(records)), path)
+        return
     if path.suffix == ".xlsx":
         book = openpyxl.Workbook(write_only=True)
         sheet = book.create_sheet()
@@ -179,6 +184,7 @@ def show_rates(folder: Path, posts: int) -> None:
         path = folder / f"out.{format}"
         results = list(labelled(posts // (SLOW_SHARE if format == "xlsx" else 1)))
         write_export(results[:1], str(path), LAYOUT, {})
+        peer_write(path, map(_flat, results[:1]))
         ours = rate(len(results), write_export, results, str(path), LAYOUT, {})
         show(f"Write {format}", ours, rate(len(results), peer_write, path, map(_flat, results)))
 
@@ -197,6 +203,8 @@ def _flat(row: Labelled) -> Row:
         "author": post.author,
         "source": post.source,
         **post.extra,
+        **{f"has_{name}": level for name, level in zip(LABELS, row.levels or (), strict=True)},
+        "has_neutral": int(not any(row.levels or ())),
     }
 
 
@@ -233,7 +241,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--posts", type=int, default=100_000)
     parser.add_argument("--memory", type=int, nargs="+", metavar="POSTS")
-    files = ["flat.csv", "flat.jsonl", "flat.parquet", "telegram.json", "out.csv", "out.parquet"]
+    files = ["flat.csv", "flat.jsonl", "flat.parquet", "telegram.json"]
+    files += ["out.csv", "out.parquet", "out.dta", "out.sav"]
     parser.add_argument("--files", nargs="+", default=files, help="which, for --memory")
     parser.add_argument("--step", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()

@@ -47,6 +47,7 @@ def test_result_is_a_row_by_key_and_by_attribute(classifier):
         *("id", "text", "status", "note", "language", "emotions"),
         *LABELS,
         *(f"{label}_intensity" for label in LABELS),
+        *(f"has_{label}" for label in (*LABELS, "neutral")),
     ]
     assert pl.DataFrame(results)["joy"].to_list() == [result.joy for result in results]
     assert json.loads(json.dumps(results)) == pickle.loads(pickle.dumps(results)) == results

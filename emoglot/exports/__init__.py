@@ -1,4 +1,4 @@
-"""Writing labelled posts as CSV, JSON lines, Parquet or XLSX."""
+"""Writing labelled posts as CSV, JSON lines, Parquet, XLSX, or Stata's and SPSS's files."""
 
 from emoglot.exports.layout import Layout, Rows
 from emoglot.exports.pseudonyms import default_key

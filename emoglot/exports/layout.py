@@ -10,7 +10,9 @@ from emoglot.corpus.platforms.emoglot_export import LEADING_COLUMNS
 from emoglot.corpus.summary import Summary
 from emoglot.exports.pseudonyms import Pseudonyms, is_shareable
 from emoglot.pipeline.definition import Definition, SideHead
-from emoglot.posts import Labelled
+from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Labelled
+
+_PRESENT = {None: None, 0: 0, 1: 1, 2: 1, 3: 1}  # by level
 
 
 class Layout(msgspec.Struct, frozen=True):
@@ -53,8 +55,12 @@ class Rows:
         if layout.intensities:
             scores += [Field(f"{label}_intensity", "level") for label in layout.labels]
         scores += [field for head in layout.side_heads for field in side_fields(head)]
-        self.fields = first + _apart(scores, first + last, "score_") + last
-        self.fields += _apart([Field(c.name, c.type) for c in extras], self.fields, "input_")
+        own = first + _apart(scores, first + last, "score_") + last
+        self._indicated = _indicated(layout)
+        indicators = [Field(f"has_{name}", "level") for name in [*self._indicated, NEUTRAL]]
+        indicators = _apart(indicators, own, "label_")
+        inputs = _apart([Field(c.name, c.type) for c in extras], own + indicators, "input_")
+        self.fields = own + inputs + indicators
         self.names = [field.name for field in self.fields]
         self._nothing = [None] * (
             len(layout.labels) + sum(len(h.labels) for h in layout.side_heads)
@@ -67,15 +73,17 @@ class Rows:
         posts = [row.post for row in batch]
         scores = [row.scores if row.status == "ok" and row.scores else nothing for row in batch]
         levels = [row.levels if row.status == "ok" and row.levels else nothing for row in batch]
+        emotions = [list(compress(layout.labels, present)) for present in levels]
+        by_label: list[Sequence[Any]] = [*zip(*levels, strict=True)]
         columns: list[Sequence[Any]] = [
             [post.id for post in posts],
             [post.text for post in posts],
             [row.status for row in batch],
             [row.note for row in batch],
             [row.language for row in batch],
-            [list(compress(layout.labels, present)) for present in levels],
+            emotions,
         ]
-        columns += self._score_columns([*zip(*scores, strict=True)], [*zip(*levels, strict=True)])
+        columns += self._score_columns([*zip(*scores, strict=True)], by_label)
         if layout.translation:
             columns.append([row.translation for row in batch])
         return [
@@ -84,6 +92,8 @@ class Rows:
             [post.author for post in posts],
             [post.source for post in posts],
             *([post.extra.get(name) for post in posts] for name in self._extras),
+            *(list(map(_PRESENT.get, by_label[n])) for n in self._indicated.values()),
+            [None if a is nothing else int(not b) for a, b in zip(levels, emotions, strict=True)],
         ]
 
     def _score_columns(
@@ -103,7 +113,7 @@ class Rows:
 
     def records(self, batch: Sequence[Labelled]) -> list[dict[str, Any]]:
         """Return one dict a post, keyed by column name."""
-        rows = zip(*self.columns(batch), strict=True)
+        rows = zip(*self.columns(batch), strict=True) if batch else ()
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
 
@@ -113,6 +123,22 @@ def side_fields(head: SideHead) -> list[Field]:
     if head.activation == "softmax":
         return [Field(head.name, "string"), *scores]
     return scores + [Field(f"has_{label}", "level") for label in head.labels]
+
+
+def _indicated(layout: Layout) -> dict[str, int]:
+    """Return the labels that get a column of 0 or 1 at the end, each with its place in `levels`.
+
+    A side head's labels under sigmoid have theirs beside their scores.
+    """
+    places = {
+        name: n for n, name in enumerate(layout.labels) if name.casefold() not in NEUTRAL_LABELS
+    }
+    start = len(layout.labels)
+    for head in layout.side_heads:
+        if head.activation == "softmax":
+            places |= {name: n for n, name in enumerate(head.score_names, start)}
+        start += len(head.labels)
+    return places
 
 
 def _apart(fields: list[Field], others: list[Field], prefix: str) -> list[Field]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from emoglot.corpus.summary import counted, printable
+from emoglot.corpus.summary import counted, printable, shortened
 from emoglot.posts import NEUTRAL, Labelled
 
 
@@ -23,6 +23,7 @@ class Tally:
     # The input's columns that pseudonymising left out, and those in which it emptied some cells.
     dropped_columns: list[str] = field(default_factory=list)
     emptied_columns: list[str] = field(default_factory=list)
+    renamed_columns: list[tuple[str, str]] = field(default_factory=list)  # for Stata or SPSS
 
     @property
     def total(self) -> int:
@@ -44,6 +45,9 @@ class Tally:
         if self.emptied_columns:
             listed = ", ".join(map(printable, self.emptied_columns))
             notes.append(f"In these columns, values that are not counts were left out: {listed}.")
+        if self.renamed_columns:
+            listed = ", ".join(shortened(f"{printable(a)} as {b}" for a, b in self.renamed_columns))
+            notes.append(f"Stata and SPSS limit names, so these columns were renamed: {listed}.")
         return notes
 
     def add(self, rows: Sequence[Labelled], columns: dict[str, Sequence[Any]]) -> None:

@@ -13,7 +13,8 @@ import msgspec
 
 from emoglot.errors import InputError
 
-FORMATS = ("csv", "jsonl", "parquet", "xlsx")
+FORMATS = ("csv", "jsonl", "parquet", "xlsx", "dta", "sav")
+SELF_CONTAINED = ("parquet", "xlsx")  # they are compressed, and hold their provenance
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl", ".pq": "parquet"}
 COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 4, file, mtime=0),
@@ -41,10 +42,10 @@ def parse_target(target: str, format: str | None = None) -> Target:
     format = format or _SUFFIXES.get(suffix)
     if format is None:
         raise InputError(
-            f"{target} has no known extension. End it in .csv, .jsonl, .parquet or .xlsx, "
-            "or name the format with --format."
+            f"{target} has no known extension. End it in .csv, .jsonl, .parquet, .xlsx, .dta "
+            "or .sav, or name the format with --format."
         )
-    if compression and format not in ("csv", "jsonl"):
+    if compression and format in SELF_CONTAINED:
         raise InputError(f"{target}: {format} is compressed already. Leave out {compression}.")
     return Target(path, format, compression)
 

@@ -19,11 +19,18 @@ from emoglot.exports.layout import Layout, Rows
 from emoglot.exports.provenance import full_provenance
 from emoglot.exports.pseudonyms import Pseudonyms
 from emoglot.exports.tally import Tally
-from emoglot.exports.targets import COMPRESSORS, Target, check_target, is_device, parse_target
+from emoglot.exports.targets import (
+    COMPRESSORS,
+    SELF_CONTAINED,
+    Target,
+    check_target,
+    is_device,
+    parse_target,
+)
 from emoglot.exports.writers import Sheet
 from emoglot.posts import STATUSES, Labelled, in_batches
 from emoglot.scratch import scratch_folder
-lazy from emoglot.exports.writers import to_csv, to_jsonl, to_parquet, to_xlsx
+lazy from emoglot.exports.writers import to_csv, to_dta, to_jsonl, to_parquet, to_sav, to_xlsx
 
 _BATCH_ROWS = 500
 
@@ -39,7 +46,7 @@ def write_export(
 ) -> Tally:
     """Write the rows to a file, whole or not at all, or to standard output if `target` is "-".
 
-    Parquet and XLSX hold their provenance. CSV and JSON lines get a second file for it.
+    Parquet and XLSX hold their provenance. The other formats get a second file for it.
     """
     check_target(target, format)
     where, maker, tally = parse_target(target, format), Rows(layout, pseudonym_key), Tally()
@@ -115,10 +122,14 @@ def _write(format: str, sheet: Sheet, file: IO[bytes]) -> None:
             to_parquet.write(sheet, file)
         case "xlsx":
             to_xlsx.write(sheet, file)
+        case "dta":
+            to_dta.write(sheet, file)
+        case "sav":
+            to_sav.write(sheet, file)
 
 
 def _sidecar(where: Target, path: Path, folder: Path, record: dict[str, Any]) -> dict[Path, Path]:
-    if where.format not in ("csv", "jsonl"):
+    if where.format in SELF_CONTAINED:
         return {}
     with (folder / "export").open("rb") as file:
         record["export_sha256"] = hashlib.file_digest(file, "sha256").hexdigest()

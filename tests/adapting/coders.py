@@ -23,5 +23,5 @@ def coded(count, seed=0, words=WORDS):
 
 
 def accuracy(results, rows, label):
-    said = [label in result["emotions"] or bool(result.get(f"has_{label}")) for result in results]
-    return sum(own == row[label] for own, row in zip(said, rows, strict=True)) / len(rows)
+    pairs = zip(results, rows, strict=True)
+    return sum(result[f"has_{label}"] == row[label] for result, row in pairs) / len(rows)

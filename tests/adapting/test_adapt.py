@@ -49,7 +49,7 @@ def test_it_improves_a_label_learns_a_new_one_and_changes_nothing_else(tmp_path,
     for old, new in zip(before, after, strict=True):
         assert new.keys() - old.keys() == {"pride", "has_pride"}
         assert {key for key in old if old[key] != new[key]} <= {
-            *("anger", "anger_intensity", "emotions")
+            *("anger", "anger_intensity", "emotions", "has_anger", "has_neutral")
         }
         assert set(old.emotions) - {"anger"} == set(new.emotions) - {"anger"}
         assert new.anger_intensity == ("anger" in new.emotions) * max(old.anger_intensity, 1)

@@ -20,11 +20,13 @@ def test_each_side_head_has_its_own_columns_and_changes_no_emotion(tmp_path):
     *results, empty = classifier.predict([*TEXTS, ""])
     added = ["mood", "mood_low", "mood_neutral", "mood_high"]
     added += ["hope", "pride", "has_hope", "has_pride"]
+    added += ["has_mood_low", "has_mood_neutral", "has_mood_high"]
 
     assert classifier.labels == LABELS
     assert empty == plain[-1] | dict.fromkeys(added)
     for result, expected in zip(results, plain, strict=False):
-        assert list(result) == [*expected, *added]
+        assert [name for name in result if name not in expected] == added
+        assert result[f"has_mood_{result.mood}"] == 1
         assert {name: result[name] for name in expected} == expected
         moods = [result[f"mood_{label}"] for label in MOOD.labels]
         assert sum(moods) == pytest.approx(1, abs=1e-3)

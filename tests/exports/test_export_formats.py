@@ -20,6 +20,7 @@ from tests.corpus.test_meta_download import FILES
 from tests.corpus.test_platforms import RECORDS, TABLES
 from tests.corpus.test_whatsapp import ANDROID
 
+READ_BACK = [format for format in FORMATS if format not in ("dta", "sav")]
 LONG_ID = "1440716895355764743"
 FORMULAS = ["=1+1", "+cmd", "-x", "@ada hi", "\t=1", " =1", "＝1", "'=1"]
 ROWS = [
@@ -39,10 +40,10 @@ def test_columns_come_in_order_and_unscored_rows_have_no_scores(tmp_path):
     tally = write_export(ROWS, str(tmp_path / "a.csv"), LAYOUT, {})
     assert (tmp_path / "a.csv").read_text().splitlines() == [
         "id,text,status,note,language,emotions,anger,joy,anger_intensity,joy_intensity,"
-        "translation,created_at,author,source",
-        "1,a,ok,,de,anger|joy,0.75,0.5,2,1,A,,,",
-        "2,b,ok,,de,,0.0,0.0001,0,0,B,,,",
-        "3,,empty,no text,,,,,,,,,,",
+        "translation,created_at,author,source,has_anger,has_joy,has_neutral",
+        "1,a,ok,,de,anger|joy,0.75,0.5,2,1,A,,,,1,1,0",
+        "2,b,ok,,de,,0.0,0.0001,0,0,B,,,,0,0,1",
+        "3,,empty,no text,,,,,,,,,,,,,",
     ]
     assert (tally.total, tally.statuses, tally.languages) == (3, {"ok": 2, "empty": 1}, {"de": 2})
     assert tally.emotions == {"anger": 1, "joy": 1, "neutral": 1}
@@ -62,15 +63,18 @@ def test_json_lines_parquet_and_stdout_hold_the_same_rows(tmp_path, capfd):
 
 
 def test_a_clash_of_names_loses_nothing(corpus, export):
-    table = "text,joy,input_joy,Status,created_at,topic\nhi,a,b,c,2024-03-14 16:30+01:00,d\n"
+    table = "text,joy,input_joy,Status,created_at,has_joy\nhi,a,b,c,2024-03-14 16:30+01:00,d\n"
     (row,) = csv_rows(export("out.csv", *corpus("in.csv", table)))
     assert (row["joy"], row["status"], row["created_at"]) == ("0.9", "ok", "2024-03-14T15:30:00Z")
-    assert list(row.items())[-5:] == [
+    assert list(row.items())[-8:] == [
         ("input_input_joy", "a"),
         ("input_joy", "b"),
         ("input_Status", "c"),
         ("input_created_at", "2024-03-14 16:30+01:00"),
-        ("topic", "d"),
+        ("input_has_joy", "d"),
+        ("has_anger", "0"),
+        ("has_joy", "1"),
+        ("has_neutral", "0"),
     ]
 
 
@@ -98,18 +102,18 @@ def test_long_ids_in_a_column_with_gaps_reach_pandas_exactly(corpus, export, ids
         str(id) for id in ids
     ]
     rows = list(openpyxl.load_workbook(export("a.xlsx", posts, summary)).active.values)
-    assert [row[-1] for row in rows[1:]] == [*map(str, ids), None]
+    assert [row[rows[0].index("reply")] for row in rows[1:]] == [*map(str, ids), None]
 
 
 def test_a_workbook_has_a_cell_of_the_right_type_for_each_json_value(corpus, export):
     values = {"yes": True, "no": False, "n": 3, "x": -0.5, "far": 1e300, "tags": [True], "s": "1"}
     path = export("a.xlsx", *corpus("in.jsonl", json.dumps({"text": "hi"} | values) + "\n"))
-    cells = openpyxl.load_workbook(path).active[2][-len(values) :]
+    cells = openpyxl.load_workbook(path).active[2][-len(values) - 3 : -3]
     assert [cell.value for cell in cells] == [True, False, 3, -0.5, "1e300", "[true]", "1"]
     assert "".join(cell.data_type for cell in cells) == "bbnnsss"
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", READ_BACK)
 def test_what_every_reader_gives_is_written_by_every_writer(tmp_path, export, format):
     (folder := tmp_path / "in").mkdir()
     own = {"text": "hi", "flag": True, "big": 2**70, "nested": {"a": [1, None]}, "gap": None}
@@ -172,7 +176,7 @@ PIECES = st.sampled_from([*"=+-@'\",;\t\r\n \x01\ufffe", "_x000D_", "_x005F", "&
 STRINGS = st.lists(PIECES | st.text(max_size=4), max_size=5).map("".join).map(clean_text)
 
 
-@pytest.mark.parametrize("name", [*FORMATS, "csv.gz", "jsonl.zst"])
+@pytest.mark.parametrize("name", [*READ_BACK, "csv.gz", "jsonl.zst"])
 @settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(STRINGS.map(str.strip).filter(bool), STRINGS), min_size=1))
 @example(
@@ -186,7 +190,7 @@ def test_an_export_reads_back_as_the_same_texts_and_ids(export, name, pairs):
     assert [(post.id, post.text) for post in Reader([path])] == pairs
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", READ_BACK)
 def test_an_export_is_not_taken_for_the_platform_that_its_columns_came_from(export, name):
     extra = {"id_str": "2", "body": "other", "created_utc": "1710430200", "selftext": "s"}
     posts = [Post("1", "a &amp; b", extra=extra)]

@@ -4,6 +4,7 @@ import zipfile
 
 import click
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 from click.testing import CliRunner
 
@@ -134,7 +135,7 @@ def test_no_other_posts_id_stays_and_what_was_left_out_is_named(corpus, tmp_path
     posts, summary = corpus("in.jsonl", json.dumps(record) + "\n")
     layout, path = Layout(("joy",), False, False, summary), tmp_path / "a.jsonl"
     tally = write_export([Labelled(posts[0], "empty")], str(path), layout, {}, pseudonym_key=KEY)
-    assert list(json.loads(path.read_text()).items())[-4:] == [
+    assert list(json.loads(path.read_text()).items())[-6:-2] == [
         ("retweet", True),
         ("comments", None),
         ("likes", "1.2K"),
@@ -181,7 +182,9 @@ def test_no_handle_leaves_in_any_column_or_in_the_provenance(corpus, export, for
         with zipfile.ZipFile(path) as book:
             written = str([book.read(name) for name in book.namelist()])
     else:
-        written = "".join(file.read_text() for file in path.parent.glob("a.*"))
+        written = "".join(file.read_text(errors="ignore") for file in path.parent.glob("a.*"))
+    if format in ("dta", "sav"):
+        written += str(getattr(pyreadstat, f"read_{format}")(path)[0].to_dict())
     assert not re.search("quokka|wombat|987654321", written)
     assert all(kept in written for kept in ("12345", "about @user_", "line 2", "a/b@1"))
 

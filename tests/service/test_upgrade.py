@@ -79,19 +79,21 @@ def assert_holds(new, old):
         assert new == old
 
 
-def test_every_done_jobs_export_is_unchanged(queue, files, tmp_path):
+def test_every_done_jobs_export_is_unchanged_but_for_columns_at_its_end(queue, files, tmp_path):
     queue.finish(RUNNING)  # new results must not take the place of old ones
     for job_id in DONE:
         found = queue.do(results.snapshot, OPERATOR, job_id)
         for name in f"{job_id}.csv", f"{job_id}.jsonl":
             rows = results.stream(queue.engine, found)
             write_export(rows, str(tmp_path / name), found.layout, found.provenance)
-            assert (tmp_path / name).read_bytes() == (files / "exports" / name).read_bytes()
+            both = ((own / name).read_bytes().splitlines() for own in (tmp_path, files / "exports"))
+            for new, old in zip(*both, strict=True):
+                assert new == old or new.startswith(old.removesuffix(b"}") + b",")
         new, old = (
             json.loads((folder / f"{name}.provenance.json").read_text())
             for folder in (tmp_path, files / "exports")
         )
-        for part in "job", "pipeline", "thresholds", "quality", "inputs", "export_sha256":
+        for part in "job", "pipeline", "thresholds", "quality", "inputs":
             assert_holds(new[part], old[part])
 
 

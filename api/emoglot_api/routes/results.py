@@ -12,7 +12,7 @@ from sqlalchemy import Engine
 from starlette.background import BackgroundTask
 
 from emoglot.errors import ConflictError
-from emoglot.exports import write_export
+from emoglot.exports import FORMATS, write_export
 from emoglot.exports.layout import Rows
 from emoglot.exports.provenance import full_provenance
 from emoglot.posts import Labelled, in_batches
@@ -147,7 +147,7 @@ async def export_results(
     request: Request,
     who: Who,
     engine: Database,
-    format: Literal["csv", "jsonl", "parquet", "xlsx"] = "csv",
+    format: Literal[*FORMATS] = "csv",  # type: ignore[valid-type]
     partial: Partial = False,
     pseudonymise: bool = False,
 ) -> Response:

@@ -35,8 +35,8 @@ _EXPORTING = (
         "--output",
         required=True,
         metavar="OUT",
-        help="A .csv, .jsonl, .parquet or .xlsx file, or - for standard output. "
-        "Add .gz, .bz2, .xz or .zst to compress CSV or JSON lines.",
+        help="A .csv, .jsonl, .parquet, .xlsx, .dta (Stata) or .sav (SPSS) file, or - for "
+        "standard output. Add .gz, .bz2, .xz or .zst to compress CSV or JSON lines.",
     ),
     click.option(
         "--format",
