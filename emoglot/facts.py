@@ -65,7 +65,8 @@ def _side_thresholds(pipeline: Pipeline) -> dict[str, float]:
                 ):
                     found[label].add(round(float(value), 4))
     adapted = definition.adaptation.thresholds if definition.adaptation else {}
-    return {label: adapted.get(label, *own) for label, own in found.items() if len(own) == 1}
+    agreed = {label: own.pop() for label, own in found.items() if len(own) == 1}
+    return agreed | {label: own for label, own in adapted.items() if label not in definition.labels}
 
 
 def _thresholds(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, groupby
 from pathlib import Path
 
 from msgspec import structs
@@ -23,10 +24,13 @@ from emoglot.errors import InputError
 from emoglot.exports import Layout, Rows
 from emoglot.pipeline.definition import Definition
 from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Post
+from emoglot.statistics.marks import MarkError, read_marks
+from emoglot.statistics.sheets import some
 
 MIN_POSTS = 20
 MAX_LABELS = 50
 _MAX_LABEL_CHARS = 100
+_SHEET_COLUMNS = {"position", NEUTRAL}
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,11 @@ def read_labels(
     posts = read_posts(paths, options, MAX_POSTS)
     _drop_empty_columns(posts)
     names = label_options.labels or find_labels(posts, base.score_names, label_options)
-    dataset = label_posts(posts, structs.replace(label_options, labels=names))
+    for _, own in groupby(posts, lambda post: post.source):
+        rows = [post for post in own if post.text.strip()]
+        if rows and {fold(column) for column in rows[0].extra} >= _SHEET_COLUMNS:
+            _read_sheet(rows, names, base, label_options.folded_renames())
+    dataset = label_posts(posts, structs.replace(label_options, labels=names), keep_others=True)
     if (dataset.levels == 0).any():
         return dataset
     if blank := dataset.left_out["unlabelled"]:
@@ -54,6 +62,27 @@ def read_labels(
             f"been read. There are {blank:,}. Tick the neutral ones in a column named {NEUTRAL}."
         )
     return replace(dataset, levels=dataset.levels.clip(0))
+
+
+def _read_sheet(
+    posts: Sequence[Post], names: Sequence[str], base: Definition, renames: Mapping[str, str]
+) -> None:
+    """Put 0, 1 or nothing in place of a checking sheet's marks, read as the check reads them."""
+    rows = [{renames.get(fold(k), fold(k)): fold(v) for k, v in p.extra.items()} for p in posts]
+    emotions = [fold(label) for label in base.labels if fold(label) not in NEUTRAL_LABELS]
+    further = {fold(name): () for name in names if fold(name) not in (*emotions, NEUTRAL)}
+    cells = {own: [row.get(own, "") for row in rows] for own in (*emotions, NEUTRAL, *further)}
+    try:
+        marks, labelled, _ = read_marks(cells, emotions, further, len(posts))
+    except MarkError as error:
+        places = some([f"position {row['position']}" for row in compress(rows, error.rows)])
+        raise InputError(f"{posts[0].source} {error.fault}: {places}. {error.advice}") from None
+    if not labelled.any():
+        raise InputError(f"{posts[0].source} has no labelled post. Mark each post's emotions.")
+    for n, post in enumerate(posts):
+        post.extra = dict.fromkeys(names)
+        if labelled[n]:
+            post.extra |= {label: int(own[n]) for label, own in marks.items() if label != NEUTRAL}
 
 
 def _drop_empty_columns(posts: Sequence[Post]) -> None:

@@ -20,7 +20,8 @@ from emoglot.posts import EMOTIONS, NEUTRAL, NEUTRAL_LABELS, Post
 UNKNOWN = -1
 
 _LABEL_COLUMNS = ("label", "labels", "emotion", "emotions")
-_LEVELS = {"": UNKNOWN, "false": 0, "true": 1, "no": 0, "yes": 1, "x": 1}
+_LEVELS = {"": UNKNOWN, "false": 0, "true": 1, "no": 0, "yes": 1}
+_LEVELS |= dict.fromkeys(["x", "✓", "✔", "✔\ufe0f", "☑", "☑\ufe0f", "✅", "√"], 1)
 _LEVELS |= {str(level): level for level in range(4)}
 
 
@@ -30,6 +31,9 @@ class LabelOptions(msgspec.Struct, frozen=True):
     labels: tuple[str, ...] = ()  # if empty, those that the files use
     column: str | None = None
     renames: dict[str, str] = {}
+
+    def folded_renames(self) -> dict[str, str]:
+        return {fold(old): fold(new) for old, new in self.renames.items()}
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,9 @@ def read_labelled(
     paths: Sequence[str | Path],
     options: ReadOptions,
     label_options: LabelOptions,
-    *,
-    may_lack_labels: bool = False,
 ) -> Dataset:
     """Read the files as one dataset. Posts that cannot be used are counted in `left_out`."""
-    return label_posts(read_posts(paths, options), label_options, may_lack_labels=may_lack_labels)
+    return label_posts(read_posts(paths, options), label_options)
 
 
 def read_posts(
@@ -90,7 +92,7 @@ def find_labels(
 
     Where each label has a column, any further column of nothing but marks is a label too.
     """
-    renames, wanted = _renames(label_options), [fold(label) for label in known]
+    renames, wanted = label_options.folded_renames(), [fold(label) for label in known]
     found: dict[str, None] = {}
     for _, own in groupby(filter(_usable, posts), lambda post: post.source):
         rows = list(own)
@@ -120,12 +122,15 @@ def find_labels(
 
 
 def label_posts(
-    posts: Sequence[Post], label_options: LabelOptions, *, may_lack_labels: bool = False
+    posts: Sequence[Post],
+    label_options: LabelOptions,
+    keep_others: bool = False,
 ) -> Dataset:
+    """With `keep_others`, a post that has only other labels stays, as having none of these."""
     left_out = Counter("unreadable" if p.error else "empty" for p in posts if not _usable(p))
     posts = [post for post in posts if _usable(post)]
 
-    renames = _renames(label_options)
+    renames = label_options.folded_renames()
     wanted = [fold(label) for label in label_options.labels]
     marks = [_marks(post, label_options.column, wanted or EMOTIONS, renames) for post in posts]
     found = {name for given, _ in marks for name, level in given.items() if level > 0}
@@ -135,7 +140,7 @@ def label_posts(
     for post, (given, unnamed) in zip(posts, marks, strict=True):
         row = [given.get(label, unnamed) for label in wanted]
         others = given.keys() - wanted - NEUTRAL_LABELS
-        if others and max(row, default=0) <= 0:
+        if others and not keep_others and max(row, default=0) <= 0:
             left_out[f"labelled {min(others)}"] += 1
         elif max(row, default=0) == UNKNOWN:
             left_out["unlabelled"] += 1
@@ -143,7 +148,7 @@ def label_posts(
             kept.append(post)
             levels.append(row)
             mixed.append(bool(others))
-    if not found & set(wanted) and not may_lack_labels:
+    if not found & set(wanted):
         raise InputError(
             f"No post has any of the labels {', '.join(wanted or EMOTIONS)}. The files' labels "
             f"are: {', '.join(sorted(found)[:30]) or 'none'}. Rename them with a label map, as in "
@@ -169,10 +174,6 @@ def read_label_map(entries: Sequence[str]) -> dict[str, str]:
         for key, value in table.items():
             renames |= {key: value} if isinstance(value, str) else dict.fromkeys(value, key)
     return renames
-
-
-def _renames(label_options: LabelOptions) -> dict[str, str]:
-    return {fold(old): fold(new) for old, new in label_options.renames.items()}
 
 
 def _usable(post: Post) -> bool:
@@ -210,9 +211,15 @@ def _ticked(levels: dict[str, int], cells: Mapping[str, Any], post: Post) -> dic
         return levels
     felt = any(level > 0 for label, level in levels.items() if label != NEUTRAL)
     neutral = _LEVELS[fold(cells[NEUTRAL])] > 0
-    if neutral and any(levels.get(emotion, 0) > 0 for emotion in EMOTIONS):
+    # An emotion that is not asked for still shows that the row was read.
+    emotion = any(_LEVELS.get(fold(cells.get(name)), 0) > 0 for name in EMOTIONS)
+    if neutral and emotion:
         raise InputError(f"{post.source} marks the post {post.id} as {NEUTRAL} and as not.")
-    return {label: max(0, level) for label, level in levels.items()} if felt or neutral else levels
+    return (
+        {label: max(0, level) for label, level in levels.items()}
+        if felt or neutral or emotion
+        else levels
+    )
 
 
 def _level(value: Any, column: str, post: Post) -> int:

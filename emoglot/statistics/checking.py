@@ -10,6 +10,7 @@ from scipy import sparse
 from emoglot.errors import InputError
 from emoglot.posts import NEUTRAL
 from emoglot.statistics.draws import Draw, verify
+from emoglot.statistics.independence import as_if_unseen
 from emoglot.statistics.labelled_corpus import Floats, Indices, LabelledCorpus, Mask
 from emoglot.statistics.selection import Selected
 from emoglot.statistics.sheets import Sheet
@@ -89,6 +90,7 @@ class Checked:
     labels: dict[str, Check]  # those that were coded
     designs: list[Design]
     notes: list[str]
+    cross_fitted: int = 0  # the posts that also adapted the pipeline
 
     @property
     def indices(self) -> Indices:
@@ -111,8 +113,8 @@ def check(sheets: Sequence[Sheet], table: LabelledCorpus) -> Checked:
     for sheet in sheets:
         if not sheet.labelled.any():
             raise _too_few(sheet.name, 0)
-    verify_independence(sheets, table)
     draws = verify(sheets, table)
+    table, cross_fitted = as_if_unseen(table, sheets)
     for draw in draws:
         draw.sheets = [(_fill_unused(own, table, notes), tickets) for own, tickets in draw.sheets]
     coded = {label for draw in draws for sheet, _ in draw.sheets for label in sheet.marks}
@@ -121,11 +123,7 @@ def check(sheets: Sequence[Sheet], table: LabelledCorpus) -> Checked:
     drawable = int(np.any([draw.strata >= 0 for draw in draws], axis=0).sum())
     if most < min(MIN_CHECKED, drawable):
         raise _too_few(" and ".join(sheet.name for sheet in sheets), most)
-    return Checked(labels, [draw.design for draw in draws], notes)
-
-
-def verify_independence(sheets: Sequence[Sheet], table: LabelledCorpus) -> None:
-    """Refuse labels that are no independent check of the model."""
+    return Checked(labels, [draw.design for draw in draws], notes, cross_fitted)
 
 
 def _too_few(name: str, count: int) -> InputError:

@@ -92,10 +92,12 @@ class LabelledCorpus:
         known = [*self.emotions, *self.side_labels]
         return list(dict.fromkeys(match(name, known, "label") for name in wanted)) or known
 
+    def column_of(self, kind: str, label: str) -> str:
+        return f"{kind}_{self.emotions.get(label, self.side_labels.get(label))}"
+
     def values(self, kind: Literal["has", "score"], label: str) -> Floats:
         """Return the scored posts' decisions or scores for an emotion or a side label."""
-        ending = self.emotions.get(label, self.side_labels.get(label))
-        return self.scored[f"{kind}_{ending}"].cast(pl.Float64).to_numpy()
+        return self.scored[self.column_of(kind, label)].cast(pl.Float64).to_numpy()
 
     @cached_property
     def names(self) -> list[str]:

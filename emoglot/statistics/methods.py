@@ -6,6 +6,7 @@ import polars as pl
 
 from emoglot.corpus.summary import counted
 from emoglot.facts import ANY_LANGUAGE
+from emoglot.pipeline.definition import LEARNED_HEAD
 from emoglot.statistics.agreement import agreement
 from emoglot.statistics.checking import MIN_CHECKED, Checked
 from emoglot.statistics.conditions import Condition
@@ -63,6 +64,8 @@ def _pipeline(provenance: dict[str, Any]) -> list[str]:
         f"Emotions were predicted with emoglot {version} and its pipeline “{pipeline['name']}”, "
         f"built on {encoders}{f', with trained weights (SHA-256: {hashes})' if hashes else ''}."
     ]
+    if adaptation := pipeline.get("adaptation"):
+        sentences.append(_adaptation(adaptation))
     if translator := pipeline["translator"]:
         which = (
             "Posts in languages unknown to the classifier"
@@ -75,6 +78,16 @@ def _pipeline(provenance: dict[str, Any]) -> list[str]:
     if language := provenance.get("job", {}).get("language"):
         sentences.append(f"All posts were taken to be in “{language}”.")
     return sentences
+
+
+def _adaptation(adaptation: dict[str, Any]) -> str:
+    by = "a language model" if adaptation["model_labelled"] else "people"
+    labels = ", ".join(adaptation["thresholds"]) or "no label"
+    return (
+        f"It was adapted from “{adaptation['base']}” with {adaptation['posts']:,} posts labelled "
+        f"by {by}: penalised logistic regressions on that pipeline's scores and embeddings decide "
+        f"{labels}, where they improved leave-one-out F1."
+    )
 
 
 def _decisions(selected: Selected) -> list[str]:
@@ -95,7 +108,8 @@ def _decisions(selected: Selected) -> list[str]:
                 label: side_thresholds[label] for label in head.labels if label in side_thresholds
             }
             rule = f"by a threshold on its score{f' ({_listed(own)})' if own else ''}"
-        sentences.append(f"{head.name.capitalize()} was predicted apart from the emotions, {rule}.")
+        name = "Each added label" if head.name == LEARNED_HEAD else head.name.capitalize()
+        sentences.append(f"{name} was predicted apart from the emotions, {rule}.")
     return sentences
 
 
@@ -180,6 +194,11 @@ def _checking(checked: Checked) -> list[str]:
         f"{counted(len(checked.designs), 'sample')} ({designs}), were labelled without sight of "
         "the predictions."
     ]
+    if checked.cross_fitted:
+        sentences.append(
+            f"{checked.cross_fitted:,} of them had also adapted the pipeline, so they were "
+            "cross-fitted: each was scored by a fit that left it out."
+        )
     found = [agreement(label, check) for label, check in checked.labels.items()]
     if alphas := [(own.label, own) for own in found if own.coders_alpha is not None]:
         listed = ", ".join(

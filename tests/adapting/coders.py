@@ -22,6 +22,11 @@ def coded(count, seed=0, words=WORDS):
     return rows
 
 
+def noisy(count, seed=0):
+    rng = random.Random(seed)
+    return [row | {"anger": row["anger"] ^ (rng.random() < 0.15)} for row in coded(count, seed)]
+
+
 def accuracy(results, rows, label):
     pairs = zip(results, rows, strict=True)
     return sum(result[f"has_{label}"] == row[label] for result, row in pairs) / len(rows)

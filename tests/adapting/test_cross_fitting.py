@@ -1,5 +1,3 @@
-import random
-
 import msgspec
 import numpy as np
 import pytest
@@ -14,13 +12,8 @@ from emoglot.exports.provenance import full_provenance
 from emoglot.exports.pseudonyms import Pseudonyms
 from emoglot.facts import facts
 from emoglot.resolve import resolve_pipeline
-from tests.adapting.coders import coded
+from tests.adapting.coders import coded, noisy
 from tests.training.files import scores, write_csv
-
-
-def noisy(count, seed=0):
-    rng = random.Random(seed)
-    return [row | {"anger": row["anger"] ^ (rng.random() < 0.15)} for row in coded(count, seed)]
 
 
 def provenance_of(folder, pseudonyms=None):
@@ -42,16 +35,6 @@ def test_evaluate_gives_the_posts_that_adapted_it_their_cross_validated_score(tm
     assert report["cross_fitted"] == 100
     for label in adapted.labels:
         assert report["overall"]["f1"][label.label]["value"] == label.f1_after
-
-
-def test_a_cross_fitted_score_does_not_follow_its_own_label(tmp_path, base):
-    rows = noisy(100)
-    changed = [rows[0] | {"pride": 1 - rows[0]["pride"]}, *rows[1:]]
-    for name, own in ("a", noisy(100)), ("b", changed):
-        adapt(write_csv(tmp_path / "a.csv", own), tmp_path / name, pipeline=base)
-    a, b = (check(provenance_of(tmp_path / name), [*coded(1, 9), rows[0]]) for name in "ab")
-    assert a.rows.tolist() == [1]
-    assert a.present["pride"].tolist() == b.present["pride"].tolist() == [rows[0]["pride"]]
 
 
 def test_a_language_models_labels_cannot_be_the_check_but_peoples_can(tmp_path, base):

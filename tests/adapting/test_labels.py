@@ -35,6 +35,23 @@ def test_the_users_own_labels_are_found_beside_the_pipelines(read, content):
     assert read(content) == {"joy": [1, 1, 0], "pride": [1, 0, 1]}
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,joy,fear,neutral\nglad one,1,,\nscared one,,1,\nplain one,,,1\nunread,,,\n",
+        "position,text,joy,fear,neutral\n1,glad,ja,,\n2,scared,,✓,\n3,plain,0,0,0\n4,unread,,,\n",
+        "text,label\nglad one,joy\nscared one,fear\nplain one,neutral\n",
+    ],
+)
+def test_a_post_with_only_a_label_that_is_not_asked_for_lacks_those_that_are(read, content):
+    assert read(content, labels=("joy",)) == {"joy": [1, 0, 0]}
+
+
+def test_a_sheet_with_a_mark_of_no_clear_meaning_is_refused_with_its_row(read):
+    with pytest.raises(InputError, match=r"'\?' or the like under joy: position 7"):
+        read("position,text,joy,neutral\n3,glad one,1,\n7,hard one,?,\n")
+
+
 def test_a_column_that_came_with_the_posts_does_not_make_unread_rows_neutral(read):
     content = "text,joy,neutral,is_reply\nglad one,1,,0\nplain one,,1,1\nunread,,,1\nalso,,,0\n"
     assert read(content) == {"joy": [1, 0]}

@@ -12,6 +12,8 @@ export const FORMATS = [
   ["xlsx", "Excel", "For reading and sorting by hand"],
   ["parquet", "Parquet", "Small and quick, for R and Python"],
   ["jsonl", "JSON lines", "Keeps nested fields"],
+  ["dta", "Stata", "For Stata 14 and later"],
+  ["sav", "SPSS", "A system file, in Unicode"],
 ];
 
 export function Download({ job }) {
