@@ -1,7 +1,7 @@
 """What the service says about its corpora, pipelines, jobs and schedules."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal, get_args
 
 lazy from emoglot.posts import Post
@@ -93,8 +93,38 @@ class Choices:
     labels: list[str]
     languages: dict[str, str]  # code -> name, the commonest first
     columns: dict[str, list[str]]  # each with its commonest values
-    dated: bool
+    numbers: list[str]  # the columns that hold numbers
+    middle_day: date | None  # in UTC; None if the posts have no dates
     complete: bool
+
+
+# A post's labels: true or false under each, or one of the choices under one such as `sentiment`.
+type Marks = dict[str, bool | str]
+
+
+@dataclass(frozen=True)
+class Coder:
+    """Someone who labels a sample on the page. They have done its first `labelled` posts."""
+
+    id: int
+    sample_id: int
+    name: str
+    invited: bool  # whether they have a key
+    labelled: int
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    """Posts drawn for `coders` to label or, if `uploaded`, the labelled posts of a sheet."""
+
+    id: int
+    corpus_id: int
+    job_id: int | None  # that it was drawn from or uploaded to, unless that was deleted
+    name: str
+    posts: int
+    uploaded: bool
+    coders: list[Coder]
+    created_at: datetime
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ Database = Annotated[Engine, Depends(_engine)]
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def _caller(request: Request, engine: Database, bearer: Bearer) -> Caller:
+def identify(request: Request, engine: Database, bearer: Bearer) -> Caller:
     caller = None
     if bearer is not None:
         with engine.begin() as db:
@@ -76,4 +76,4 @@ def _caller(request: Request, engine: Database, bearer: Bearer) -> Caller:
     return caller
 
 
-Who = Annotated[Caller, Depends(_caller)]
+Who = Annotated[Caller, Depends(identify)]

@@ -37,10 +37,9 @@ class SizeLimit:
     def __init__(self, app: ASGIApp, max_upload_bytes: int) -> None:
         self._app = app
         self._limits = {
-            "adaptations": MAX_SAMPLE_BYTES,
             "posts": max_upload_bytes,
             "preview": max_upload_bytes,
-            **dict.fromkeys(_WITH_SHEETS, MAX_SAMPLE_BYTES),
+            **dict.fromkeys((*_WITH_SHEETS, "sheets", "adaptations"), MAX_SAMPLE_BYTES),
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -20,6 +20,7 @@ from emoglot.statistics.study import Study, read
 from emoglot_api import forms
 from emoglot_api.access import Database, Id, Name, Who
 from emoglot_api.routes.results import pseudonym_key, snapshot
+from emoglot_api.stored_labels import Coded, SampleIds, stored
 from emoglot_api.turns import in_turn
 from emoglot_db import job_corpus
 from emoglot_db.holds import holding
@@ -62,11 +63,11 @@ def open_study(
     key = pseudonym_key(engine, found) if pseudonymise else None
     with holding(engine, found.keys["corpus_id"]):
         table = job_corpus.job_table(engine, found)
-        checked = [own if isinstance(own, Sheet) else _read(own, table) for own in sheets]
+        checked = [own if isinstance(own, Sheet) else read_sheet(own, table) for own in sheets]
         yield Study(table, checked=checked, pseudonym_key=key, **options)
 
 
-def _read(file: forms.File, table: LabelledCorpus) -> Sheet:
+def read_sheet(file: forms.File, table: LabelledCorpus) -> Sheet:
     with scratch_folder() as folder:
         with (folder / "sheet").open("wb") as copy:
             shutil.copyfileobj(file.content, copy)
@@ -75,19 +76,25 @@ def _read(file: forms.File, table: LabelledCorpus) -> Sheet:
 
 @dataclass(frozen=True)
 class StudyRequest:
-    """A request about a job's chosen posts. A POST's form holds checked sheets."""
+    """A request about a job's chosen posts. Stored samples, and sheets in a POST, correct it."""
 
     job_id: Id
     request: Request
     who: Who
     engine: Database
     options: Options
+    sample: SampleIds
     pseudonymise: Annotated[bool, Query(description="Hide who wrote what.")] = False
+
+    def _stored_sheets(self) -> list[Sheet | forms.File]:
+        with self.engine.begin() as db:
+            found = list(stored(db, self.who, self.sample))
+        return [own.sheet() if isinstance(own, Coded) else own for own in found]
 
     async def answer[T](self, work: Callable[[Study], T]) -> T:
         found = await to_thread.run_sync(snapshot, self.engine, self.who, self.job_id)
         async with AsyncExitStack() as cleanup:
-            sheets: list[Sheet | forms.File] = []
+            sheets = await to_thread.run_sync(self._stored_sheets)
             if self.request.method == "POST":
                 sheets += await cleanup.enter_async_context(forms.files(self.request))
             if len(sheets) > MAX_SHEETS:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import median_high
 from typing import Any
 
 from sqlalchemy import Connection
@@ -16,6 +17,7 @@ from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Labelled
 from emoglot.records import Choices, FoundPost, FoundPosts, StoredPost
 from emoglot_db import results
 from emoglot_db.engine import fetch
+from emoglot_db.job_corpus import stored_columns
 from emoglot_db.outputs import FAILURE, SLICE, STATUS, TEXT, TRANSLATION, output_of
 from emoglot_db.results import Results
 
@@ -24,7 +26,7 @@ SEARCH_SECONDS = 0.4
 SHOWN_CHARS = 10_000
 SURVEYED_POSTS = 2_000
 LISTED_VALUES = 50
-_OWN_COLUMNS = ("author", "source")
+_NUMBER = re.compile(r"-?[\d.,]+(?:[eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -103,16 +105,18 @@ def _patterns(words: str) -> list[str]:
     return [r"\s+".join("".join(map(letter, word)) for word in term.split()) for term in terms]
 
 
-def _columns(found: Results) -> list[str]:
-    return [*_OWN_COLUMNS, *(column.name for column in found.layout.summary.extras)]
+def _columns(found: Results) -> dict[str, str]:
+    """Return the SQL of each column that groups posts, by the name that findings know it by."""
+    stored = stored_columns(found.layout).items()
+    return {name: sql.replace("%", "%%") for name, sql in stored if name not in ("id", "text")}
 
 
 def _cell(found: Results, column: str | None) -> str:
     if column is None:
         return "NULL::text"
-    if column not in _columns(found):
-        raise InputError(f"There is no column {column!r}. Try {', '.join(_columns(found))}.")
-    return f"p.{column}" if column in _OWN_COLUMNS else "(p.extra ->> %(column)s::text)"
+    if column not in (columns := _columns(found)):
+        raise InputError(f"There is no column {column!r}. Try {', '.join(columns)}.")
+    return f"({columns[column]})"
 
 
 def _labels(found: Results) -> dict[str, int | None]:
@@ -155,8 +159,7 @@ def choices(db: Connection, found: Results) -> Choices:
     surveyed = random.Random(0).sample(range(found.posts), min(found.posts, SURVEYED_POSTS))
     rows = fetch(
         db,
-        f"""SELECT t.language, p.created_at IS NOT NULL, json_build_object(
-                'author', left(p.author, 1001), 'source', p.source),
+        f"""SELECT t.language, p.created_at::date, left(p.author, 1000), p.source,
             (SELECT json_object_agg(key, value) FROM json_each_text(p.extra)
                 WHERE length(value) <= 200)
         FROM posts p LEFT JOIN {TRANSLATION} t ON true
@@ -164,16 +167,21 @@ def choices(db: Connection, found: Results) -> Choices:
         **found.keys,
         surveyed=surveyed,
     )
-    values = {column: Counter[str]() for column in _columns(found)}
-    for *_, own, extra in rows:
-        for column, value in ((extra or {}) | own).items():
+    extras = dict(zip(_columns(found), found.layout.summary.extras, strict=False))
+    names = {column.name: name for name, column in extras.items()}
+    values = {name: Counter[str]() for name in _columns(found)}
+    for *_, author, source, extra in rows:
+        cells = {names[key]: value for key, value in (extra or {}).items()}
+        for name, value in (cells | {"author": author, "source": source}).items():
             if value:
-                values[column][value] += 1
+                values[name][value] += 1
     languages = Counter(language for language, *_ in rows if language)
+    days = [day for _, day, *_ in rows if day]
     return Choices(
         list(_labels(found)),
         {code: language_name(code) for code, _ in languages.most_common()},
         {name: [v for v, _ in seen.most_common(LISTED_VALUES)] for name, seen in values.items()},
-        any(dated for _, dated, *_ in rows),
+        [name for name in extras if values[name] and all(map(_NUMBER.fullmatch, values[name]))],
+        median_high(days) if days else None,
         found.posts <= SURVEYED_POSTS,
     )

@@ -75,7 +75,7 @@ def _purge_batch(db: Connection) -> bool:
 def forget_jobs(db: Connection, age: timedelta) -> int:
     """Delete jobs that ended or were abandoned more than `age` ago, except a schedule's latest.
 
-    The corpora that `emoglot label` made for them go too. Held corpora and their jobs stay.
+    The corpora that `emoglot label` made for them go too. Whatever is held or has a sample stays.
     Return the number of jobs deleted.
     """
     lock(db, Lock.CONTENTS)
@@ -83,6 +83,7 @@ def forget_jobs(db: Connection, age: timedelta) -> int:
         db,
         f"""DELETE FROM jobs j WHERE coalesce(finished_at, attended_until) < now() - :age
         AND NOT EXISTS (SELECT FROM schedules WHERE last_job_id = j.id)
+        AND NOT EXISTS (SELECT FROM samples WHERE job_id = j.id)
         AND NOT {holds.held("j.corpus_id")}""",
         age=age,
     ).rowcount
@@ -92,6 +93,7 @@ def forget_jobs(db: Connection, age: timedelta) -> int:
         WHERE owner = :owner AND created_at < now() - :age AND NOT {holds.held("c.id")}
         AND NOT EXISTS (SELECT FROM jobs WHERE corpus_id = c.id)
         AND NOT EXISTS (SELECT FROM schedules WHERE corpus_id = c.id)
+        AND NOT EXISTS (SELECT FROM samples WHERE corpus_id = c.id)
         AND pg_try_advisory_xact_lock(:kind, CAST(id AS int))""",
         owner=OPERATOR.owner,
         age=age,

@@ -346,3 +346,37 @@ watched_files = sa.Table(
     _key("corpus_id", _part_of("corpora")),
     _key("signature", sa.Text),
 )
+
+# A sample has `drawn` and `columns` if it is coded on the page, and `sheet` if it was uploaded.
+samples = sa.Table(
+    "samples",
+    metadata,
+    _id(),
+    _required("corpus_id", _part_of("corpora")),
+    sa.Column("job_id", sa.ForeignKey("jobs.id", ondelete="SET NULL")),
+    _required("name", sa.Text),
+    _required("size", sa.Integer),
+    sa.Column("drawn", JSON),
+    sa.Column("columns", JSON),  # what coders fill, each with its choices
+    sa.Column("sheet", sa.LargeBinary),
+    _now("created_at"),
+    sa.UniqueConstraint("corpus_id", "name"),
+)
+
+coders = sa.Table(
+    "coders",
+    metadata,
+    _id(),
+    _required("sample_id", _part_of("samples")),
+    _required("name", sa.Text),
+    sa.Column("key_sha256", sa.Text),
+    sa.UniqueConstraint("sample_id", "name"),
+)
+
+codings = sa.Table(
+    "codings",
+    metadata,
+    _key("coder_id", _part_of("coders")),
+    _key("number", sa.Integer),  # the post's place in the sample, from 1
+    _required("marks", JSON),
+)

@@ -29,7 +29,7 @@ VISIBLE = "NOT c.deleted AND c.owner = coalesce(:scope, c.owner)"
 OPERATOR = Caller("(label)", admin=True)
 
 
-def _hash(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     # The secret is 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode()).hexdigest()
 
@@ -42,7 +42,7 @@ def create(db: Connection, caller: Caller) -> str:
     run(
         db,
         "INSERT INTO tokens (sha256, owner, admin) VALUES (:sha256, :owner, :admin)",
-        sha256=_hash(secret),
+        sha256=hash_secret(secret),
         owner=caller.owner,
         admin=caller.admin,
     )
@@ -50,7 +50,9 @@ def create(db: Connection, caller: Caller) -> str:
 
 
 def authenticate(db: Connection, secret: str) -> Caller | None:
-    row = run(db, "SELECT owner, admin FROM tokens WHERE sha256 = :h", h=_hash(secret)).first()
+    row = run(
+        db, "SELECT owner, admin FROM tokens WHERE sha256 = :h", h=hash_secret(secret)
+    ).first()
     return None if row is None else Caller(*row)
 
 

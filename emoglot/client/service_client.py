@@ -18,7 +18,7 @@ lazy from emoglot.client.remote_study import RemoteStudy
 lazy from emoglot.corpus import ReadOptions
 lazy from emoglot.exports import Layout, Tally, write_export
 lazy from emoglot.languages.codes import require_language
-lazy from emoglot.reports.files import save_report, save_sample
+lazy from emoglot.reports.files import save_file, save_report, save_sample
 lazy from emoglot.statistics.options import Selection
 
 Paths = str | Path | Sequence[str | Path]
@@ -234,6 +234,14 @@ class Client:
     def sample(self, job_id: int, target: str | Path, count: int = 300, seed: int = 0) -> None:
         """Write a workbook of random posts to label. `study` can draw within groups."""
         save_sample(self.study(job_id).sample(count, seed), Path(target))
+
+    def samples(self, corpus_id: int) -> list[records.StoredSample]:
+        """Return the samples that are stored with a corpus, and how far their coders are."""
+        return self._api.call(list[records.StoredSample], "GET", f"corpora/{corpus_id}/samples")
+
+    def export_coding(self, coder_id: int, target: str | Path) -> None:
+        """Write a coder's labels as CSV, for `checked=` or for adapting."""
+        save_file(self._api.send("GET", f"coders/{coder_id}/sheet").content, Path(target))
 
     def diff(self, before_id: int, after_id: int) -> records.Diff:
         return self._api.call(records.Diff, "GET", f"jobs/{before_id}/diff/{after_id}")

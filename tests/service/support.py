@@ -25,6 +25,9 @@ from emoglot_db.engine import make_engine
 EMOGLOT = str(Path(sys.executable).with_name("emoglot"))
 WORDS = ["happy", "train", "awful", "tomorrow", "love", "the", "is", "very", "rain", "why", "good"]
 TOLERANCE = 0.02
+MARKUP = '<img src=x onerror="document.title=1"><b>so happy</b>'
+ARABIC = "RT @somebody_with_a_long_name: أنا سعيد جدا"
+HEBREW = "@dana https://example.org/a אני שמח מאוד"
 
 
 def sentences(count, seed):
@@ -35,6 +38,17 @@ def sentences(count, seed):
 def write_posts(path, texts):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("id", "text"), *((f"p{n}", t) for n, t in enumerate(texts))])
+    return path
+
+
+def write_study(path, count):
+    texts = [MARKUP, ARABIC, HEBREW, "Это ПРЕКРАСНЫЙ день", *sentences(count - 4, "study")]
+    rows = [
+        (f"p{n}", text, f"2026-05-{1 + n % 28:02} 23:30:00", f"user{n}", ("flood", "final")[n % 2])
+        for n, text in enumerate(texts)
+    ]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "text", "date", "author", "event"), *rows])
     return path
 
 

@@ -177,6 +177,18 @@ def test_the_examples_in_the_documentation_work(api, queue, tmp_path, monkeypatc
             assert answer.is_success, (path, answer.text)
 
 
+def test_every_download_has_a_name(api, queue):
+    http = api()
+    queue.finish(new_job(http, queue.corpus(sentences(30, "names"), "ada")).json()["id"])
+    names = {}
+    for method, path in operations(http):
+        answer = method == "get" and http.get(re.sub(r"{\w+}", "1", path))
+        if answer and answer.is_success and answer.headers["Content-Type"] != "application/json":
+            names[path] = answer.headers["Content-Disposition"]
+    assert all(re.fullmatch(r'attachment; filename="[\w-]+\.\w+"', name) for name in names.values())
+    assert names["/v1/jobs/{job_id}/report"].endswith('"job-1-report.html"')
+
+
 def test_submit_and_export_give_what_label_gives(service, tiny, tmp_path):
     (folder := tmp_path / "corpus").mkdir()
     write_posts(folder / "a.csv", ["line\u2028separator", "=1+1", "", *sentences(50, "same")])

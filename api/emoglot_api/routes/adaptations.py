@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -8,9 +9,11 @@ from emoglot.datasets.labelled import LabelOptions
 from emoglot.errors import InputError
 from emoglot.languages.codes import require_language
 from emoglot.records import Adaptation
+from emoglot.statistics.options import MAX_SHEETS
 from emoglot_api import forms
-from emoglot_api.access import Before, Database, Id, IdempotencyKey, Limit, Name, Who
-from emoglot_api.routes.uploads import Options, _as_input, read_options
+from emoglot_api.access import Before, Database, Id, IdempotencyKey, IdField, Limit, Name, Who
+from emoglot_api.routes.uploads import Options, as_input, read_options
+from emoglot_api.stored_labels import as_inputs
 from emoglot_api.turns import in_turn
 from emoglot_db import adaptations, pipelines
 from emoglot_db.engine import transact_deletion
@@ -20,6 +23,7 @@ router = APIRouter(prefix="/adaptations", tags=["adapting"])
 _fields: dict[str, Any] = {
     "name": (Name, Field(description="Jobs name the result OWNER/NAME.", examples=["my-study"])),
     "pipeline": (Name, Field("default", description="The pipeline to start from.")),
+    "sample": (list[IdField], Field([], max_length=MAX_SHEETS, description="Stored ones, by id.")),
     "labels": (list[Name], Field([], max_length=MAX_LABELS, description="By default, all.")),
     "label_column": (Name | None, Field(None, description="A column of the labels' names.")),
     "label_map": (list[Name], Field([], description="Each renames a label: OLD=NEW.")),
@@ -37,23 +41,25 @@ async def create_adaptation(
     new: Annotated[NewAdaptation, Query()],  # type: ignore[valid-type]
     key: IdempotencyKey = None,
 ) -> Adaptation:
-    """Adapt a pipeline to checked sheets or other labelled files, for the caller alone."""
+    """Adapt a pipeline to stored samples, labelled files or both, for the caller alone."""
     order: Any = new
     reading, language = read_options(order), order.language and require_language(order.language)
     if not all("=" in entry for entry in order.label_map):
         raise InputError("Write each renaming of a label as OLD=NEW.")
     renames = dict(entry.split("=", 1) for entry in order.label_map)
     label_options = LabelOptions(tuple(dict.fromkeys(order.labels)), order.label_column, renames)
-    async with forms.files(request) as files:
+    without_files = order.sample and "content-type" not in request.headers
+    async with nullcontext([]) if without_files else forms.files(request) as files:
 
         def start() -> Adaptation:
             with engine.begin() as db:
                 base = pipelines.definition(db, pipelines.find(db, order.pipeline, who))
+                inputs = [*map(as_input, files), *as_inputs(db, who, order.sample)]
             return adaptations.start(
                 engine,
                 who,
                 order.name,
-                read_labels(list(map(_as_input, files)), base, reading, label_options),
+                read_labels(inputs, base, reading, label_options),
                 base=order.pipeline,
                 model_labelled=order.model_labelled,
                 language=language,

@@ -13,7 +13,8 @@ from emoglot.statistics.sample_sheet import workbook
 from emoglot.statistics.study import Study
 from emoglot_api import forms
 from emoglot_api.access import MAX_ID, Name
-from emoglot_api.routes.reports import FigureSize, download
+from emoglot_api.routes.reports import FigureSize
+from emoglot_api.routes.results import download
 from emoglot_api.studies import Asked, names
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["findings"])

@@ -8,7 +8,7 @@ from emoglot.reports.sizes import Size
 from emoglot.statistics.study import Study
 from emoglot_api import forms
 from emoglot_api.access import Name
-from emoglot_api.routes.results import attachment
+from emoglot_api.routes.results import download
 from emoglot_api.studies import Asked
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["reports"])
@@ -25,10 +25,6 @@ Format = Annotated[
 FigureSize = Annotated[
     Name | None, Query(description="A width, or a width and a height.", examples=["17cm"])
 ]
-
-
-def download(content: bytes, media_type: str, name: str) -> Response:
-    return Response(content, media_type=media_type, headers=attachment(name))
 
 
 @router.get("/report", **_ROUTE)

@@ -64,14 +64,18 @@ def _notes_header(notes: list[str]) -> str:
     return json.dumps([shorten(note, 1500 if note.isascii() else 250) for note in notes])
 
 
-def attachment(name: str) -> dict[str, str]:
+def _attachment(name: str) -> dict[str, str]:
     """The header that names a download. The name is ours, never a user's."""
     return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
+def download(content: bytes, media_type: str, name: str) -> Response:
+    return Response(content, media_type=media_type, headers=_attachment(name))
+
+
 def _headers(found: Results, suffix: str) -> dict[str, str]:
     name = f"job-{found.keys['job_id']}{'' if found.state == 'done' else '-partial'}.{suffix}"
-    return attachment(name) | {"Emoglot-State": found.state, "Emoglot-Rows": str(found.finished)}
+    return _attachment(name) | {"Emoglot-State": found.state, "Emoglot-Rows": str(found.finished)}
 
 
 def _lines(

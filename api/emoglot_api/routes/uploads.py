@@ -103,10 +103,10 @@ def read_options(options: Body) -> ReadOptions:
 def _as_inputs(files: list[forms.File]) -> list[Input]:
     if len({file.name for file in files}) < len(files):
         raise InputError("Two files have one name, and rows name their file. Rename one.")
-    return list(map(_as_input, files))
+    return list(map(as_input, files))
 
 
-def _as_input(file: forms.File) -> Input:
+def as_input(file: forms.File) -> Input:
     """The field `found` marks a file from a folder. If it is unreadable, the rest are read."""
     file.content.fileno()  # moves a small upload from memory to a file
     file.content.flush()

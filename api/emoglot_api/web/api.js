@@ -50,6 +50,7 @@ async function send(path, options = {}) {
   const request = new XMLHttpRequest();
   request.open(options.method ?? (content ? "POST" : "GET"), withQuery(`v1/${path}`, options.query));
   request.setRequestHeader("Authorization", `Bearer ${options.token ?? session.value.token}`);
+  if (options.key) request.setRequestHeader("Idempotency-Key", options.key);
   request.responseType = "blob";
   if (options.onSent) request.upload.onprogress = (event) => options.onSent(event.loaded / event.total);
   const stop = () => request.abort();

@@ -5,6 +5,7 @@ import { session, signOut } from "./api.js";
 import { Button } from "./parts/controls.js";
 import { Empty, Problem, Screen } from "./parts/layout.js";
 import { outages, useGet } from "./requests.js";
+import { Coding } from "./screens/coding.js";
 import { Corpora } from "./screens/corpora.js";
 import { Corpus } from "./screens/corpus.js";
 import { Job } from "./screens/job.js";
@@ -15,10 +16,12 @@ import { html, render } from "./view.js";
 const Lost = () => html`
   <${Screen} title="Not found"><${Empty} title="There is no such screen"><a href="#/">See your corpora</a><//><//>`;
 
+const CODING = /^\/coders\/(?<id>\d+)$/;
 const SCREENS = [
   [/^\/$/, Corpora],
   [/^\/corpora\/(?<id>\d+)$/, Corpus],
   [/^\/jobs\/(?<id>\d+)(?:\/(?<tab>\w+))?$/, Job],
+  [CODING, Coding],
   [/^\/schedules$/, Schedules],
   [/^/, Lost],
 ];
@@ -55,7 +58,10 @@ function Workspace({ path }) {
 
 function App() {
   const { token, ended } = session.use();
-  const { path } = address.use();
+  const { path, query } = address.use();
+  // An invited coder has a key in their link, and no account.
+  const [key, coder] = [query.get("key"), path.match(CODING)?.groups];
+  if (key && coder) return html`<${Frame} key=${key}><${Coding} id=${coder.id} token=${key} /><//>`;
   // All that a screen has loaded is in its components, which the key drops with the token.
   if (token) return html`<${Workspace} key=${token} path=${path} />`;
   return html`<${Frame}><${SignIn} ended=${ended} /><//>`;

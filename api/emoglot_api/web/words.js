@@ -4,7 +4,7 @@ export const number = (n) => n.toLocaleString("en", { maximumFractionDigits: n <
 export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const labelName = (label) => label.replace(/^sentiment_/, "").replaceAll("_", " ");
+export const labelName = (label) => label.replace(/^sentiment_(.*)/, "$1 sentiment").replaceAll("_", " ");
 
 export function duration(seconds) {
   if (seconds < 120) return `${Math.ceil(seconds)} s`;

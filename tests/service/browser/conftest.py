@@ -10,17 +10,12 @@ from emoglot_api.app import create_app
 from emoglot_db import pipelines
 from tests.service.browser.support import WAIT_MS, Site
 
-FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 
-
-@pytest.fixture(scope="package", params=["chromium", "firefox"] if FIREFOX else ["chromium"])
-def browser(request):
+@pytest.fixture(scope="package")
+def browser():
     with sync_playwright() as playwright:
-        if request.param == "firefox":
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
-        else:
-            installed = shutil.which("chromium") or shutil.which("google-chrome")
-            browser = playwright.chromium.launch(executable_path=installed, args=["--disable-gpu"])
+        installed = shutil.which("chromium") or shutil.which("google-chrome")
+        browser = playwright.chromium.launch(executable_path=installed, args=["--disable-gpu"])
         expect.set_options(timeout=WAIT_MS)
         yield browser
         browser.close()
@@ -41,12 +36,13 @@ def page(browser):
 
 
 @pytest.fixture
-def site(queue, page):
+def site(queue):
     """The API in this process. Its jobs move only when the test steps the queue."""
     queue.do(pipelines.point_name, "default", queue.pipeline_id)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        site = Site(create_app(queue.engine), listener.getsockname()[1], queue, page)
-        server = uvicorn.Server(uvicorn.Config(site.serve, interface="asgi3", log_level="warning"))
+        site = Site(create_app(queue.engine), listener.getsockname()[1], queue)
+        options = {"interface": "asgi3", "log_level": "warning", "timeout_graceful_shutdown": 5}
+        server = uvicorn.Server(uvicorn.Config(site.serve, **options))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         yield site

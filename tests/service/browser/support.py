@@ -1,25 +1,21 @@
 """Using the page as a person would."""
 
-import csv
-
 import anyio
+import httpx
 from playwright.sync_api import expect
 from starlette.responses import Response
 
 from emoglot_db import tokens
-from tests.service.support import sentences
+from tests.service.support import write_study
 
 WAIT_MS = 60_000
-MARKUP = '<img src=x onerror="document.title=1"><b>so happy</b>'
-ARABIC = "RT @somebody_with_a_long_name: أنا سعيد جدا"
-HEBREW = "@dana https://example.org/a אני שמח מאוד"
 
 
 class Site:
     """Serves the app. A request waits if its path ends in `held`, and fails if in `broken`."""
 
-    def __init__(self, app, port, queue, page):
-        self.app, self.url, self.queue, self.page = app, f"http://127.0.0.1:{port}/", queue, page
+    def __init__(self, app, port, queue):
+        self.app, self.url, self.queue = app, f"http://127.0.0.1:{port}/", queue
         self.held = self.broken = None
         self.waiting = 0
 
@@ -35,25 +31,18 @@ class Site:
     def token(self, owner):
         return self.queue.do(tokens.create, tokens.Caller(owner))
 
-    def open(self, address="", owner="ada"):
-        self.page.goto(f"{self.url}#/{address}")
-        sign_in(self.page, self.token(owner))
+    def open(self, page, address=""):
+        page.goto(f"{self.url}#/{address}")
+        sign_in(page, self.token("ada"))
+
+    def http(self):
+        headers = {"Authorization": f"Bearer {self.token('ada')}"}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=WAIT_MS, trust_env=False)
 
     def study(self, count=120):
         """Label a corpus of Ada's with dates, authors and two events. Return the job's rows."""
         path = write_study(self.queue.folder / "study.csv", count)
         return self.queue.finish(self.queue.submit(self.queue.corpus(path, "ada")))
-
-
-def write_study(path, count):
-    texts = [MARKUP, ARABIC, HEBREW, "Это ПРЕКРАСНЫЙ день", *sentences(count - 4, "study")]
-    rows = [
-        (f"p{n}", text, f"2026-05-{1 + n % 28:02} 23:30:00", f"user{n}", ("flood", "final")[n % 2])
-        for n, text in enumerate(texts)
-    ]
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("id", "text", "date", "author", "event"), *rows])
-    return path
 
 
 def sign_in(page, token):
@@ -74,10 +63,11 @@ def press(page, name, role="button"):
     dialog = page.get_by_role("dialog")
     control = (dialog if dialog.count() else page).get_by_role(role, name=name, exact=True).first
     expect(control).to_be_enabled()
-    behind = "c => c.compareDocumentPosition(document.activeElement) & 4"  # the focus follows it
-    key = "Shift+Tab" if control.evaluate(behind) else "Tab"
+    element = control.element_handle()
+    follows = "e => e.compareDocumentPosition(document.activeElement) & 4"
+    key = "Shift+Tab" if element.evaluate(follows) else "Tab"
     for _ in range(60):
-        if control.evaluate("control => control === document.activeElement"):
+        if element.evaluate("element => element === document.activeElement"):
             return page.keyboard.press("Enter")
         page.keyboard.press(key)
     raise AssertionError(f"Tab never reaches {name}")
@@ -90,7 +80,7 @@ def choose_files(page, *paths):
 def downloaded(page, name, folder):
     """Press a button, and return the file that it saves."""
     with page.expect_download() as download:
-        page.get_by_role("button", name=name).first.click()
+        page.get_by_role("button", name=name).last.click()
     download.value.save_as(path := folder / download.value.suggested_filename)
     return path
 

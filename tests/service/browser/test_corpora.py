@@ -8,23 +8,19 @@ from playwright.sync_api import expect
 from emoglot_db import corpora, jobs
 from emoglot_db.tokens import OPERATOR, Caller
 from tests.service.browser.support import (
-    ARABIC,
-    HEBREW,
-    MARKUP,
     assert_tidy,
     button,
     choose_files,
     downloaded,
     field,
     press,
-    write_study,
 )
-from tests.service.support import until, write_posts
+from tests.service.support import ARABIC, HEBREW, MARKUP, until, write_posts, write_study
 
 
 def test_the_column_that_is_shown_is_the_one_that_is_labelled(site, page, tmp_path):
     (tmp_path / "odd.csv").write_text("a,b\nhello there,good day\n")
-    site.open()
+    site.open(page)
     choose_files(page, tmp_path / "odd.csv")
     expect(page.get_by_role("alert")).to_contain_text("Name one with “Text column”.")
     expect(button(page, "Start labelling")).to_be_disabled()
@@ -44,7 +40,7 @@ def test_the_column_that_is_shown_is_the_one_that_is_labelled(site, page, tmp_pa
 
 
 def test_a_preview_has_the_exports_instants_and_each_posts_direction(site, page, tmp_path):
-    site.open()
+    site.open(page)
     dropped = page.evaluate_handle(
         """(text) => { const data = new DataTransfer();
         data.items.add(new File([text], "<i>study.csv")); return data; }""",
@@ -70,7 +66,7 @@ def test_a_preview_has_the_exports_instants_and_each_posts_direction(site, page,
 
 def test_a_started_upload_is_neither_discarded_nor_lost_by_leaving(site, page, tmp_path):
     posts = write_posts(tmp_path / "posts.csv", ["hello there"])
-    site.open()
+    site.open(page)
     choose_files(page, posts)
     press(page, "Discard")
     choose_files(page, posts)
@@ -93,7 +89,7 @@ def test_a_started_upload_is_neither_discarded_nor_lost_by_leaving(site, page, t
 def test_a_file_refused_after_its_preview_leaves_no_corpus(site, page, tmp_path):
     posts = write_posts(tmp_path / "large.csv", ["so happy " * 5000] * 100)
     posts.write_bytes(posts.read_bytes() + b"last,caf\xe9 au lait\n")
-    site.open()
+    site.open(page)
     choose_files(page, posts)
     press(page, "Save without labelling")
     expect(page.get_by_role("alert")).to_contain_text("Name its encoding with “Encoding”")
@@ -102,7 +98,7 @@ def test_a_file_refused_after_its_preview_leaves_no_corpus(site, page, tmp_path)
 
 def test_a_corpus_is_renamed_appended_to_labelled_and_deleted_by_keyboard(site, page, tmp_path):
     site.queue.corpus(["hello there"], "ada")
-    site.open()
+    site.open(page)
     press(page, "posts", "link")
     expect(page.get_by_text("Not labelled yet")).to_be_visible()
     press(page, "Rename")
@@ -135,7 +131,7 @@ def test_paging_reaches_every_corpus_and_job(site, page):
     for n in range(44):
         site.queue.do(corpora.create, Caller("ada"), f"later {n}")
         site.queue.do(jobs.cancel, OPERATOR, site.queue.submit(corpus_id))
-    site.open()
+    site.open(page)
     for names, last in (
         ([f"later {n}" for n in range(43, -1, -1)] + ["posts"], "posts"),
         ([f"Job {n}" for n in range(44, 0, -1)], "Job 1"),

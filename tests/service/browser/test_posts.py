@@ -10,7 +10,7 @@ def test_posts_are_browsed_by_label_group_date_language_and_words(site, page, mo
     monkeypatch.setattr(browsing, "STEP_POSTS", 7)
     monkeypatch.setattr(browsing, "SEARCH_SECONDS", 0)
     rows = [row for row in site.study(70) if row.status == "ok"]
-    site.open("jobs/1")
+    site.open(page, "jobs/1")
     shown = page.locator(".post")
 
     def texts(kept):

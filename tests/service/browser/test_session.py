@@ -30,7 +30,7 @@ def test_the_page_shows_who_is_signed_in_until_their_token_is_revoked(site, page
 def test_nothing_of_an_owners_remains_after_signing_out(site, page, late):
     site.study(30)
     site.held = late
-    site.open("" if late == "preview" else f"jobs/1/{late}")
+    site.open(page, "" if late == "preview" else f"jobs/1/{late}")
     if late == "preview":
         choose_files(page, site.queue.folder / "study.csv")
     expect(page.locator(".card .waiting")).to_be_visible()
@@ -47,7 +47,7 @@ def test_nothing_of_an_owners_remains_after_signing_out(site, page, late):
 
 def test_the_banner_goes_when_a_failed_refresh_recovers(site, page):
     site.queue.submit(site.queue.corpus(["hello there"], "ada"))
-    site.open()
+    site.open(page)
     expect(page.get_by_role("table")).to_contain_text("queued")
     site.broken = "corpora"
     expect(page.get_by_role("alert")).to_contain_text("Trying again")

@@ -35,6 +35,17 @@ export function Input({ label, hint, value, onChange, ...rest }) {
     <//>`;
 }
 
+// `onChange` gets a day, or "" for none. It is not called while a year is being typed.
+export function Day({ value, onChange, ...rest }) {
+  const [typed, setTyped] = useState(value);
+  useLayoutEffect(() => setTyped(value), [value]);
+  function type(day) {
+    setTyped(day);
+    if (/^([1-8]\d{3}-|$)/.test(day)) onChange(day);
+  }
+  return html`<${Input} type="date" value=${typed} onChange=${type} ...${rest} />`;
+}
+
 // An option is a value, or [value, name]. A value that is not among them is shown all the same.
 export function Select({ label, hint, value, options, onChange }) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));

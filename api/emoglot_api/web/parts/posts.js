@@ -1,7 +1,7 @@
 // A post's text and its labels.
 
 import { html } from "../view.js";
-import { labelName, postTime } from "../words.js";
+import { capital, labelName, postTime } from "../words.js";
 import { Table } from "./layout.js";
 
 // Mentions, links and "RT" are in Latin letters whatever language the post is in.
@@ -33,9 +33,10 @@ export function tint(label, labels) {
 }
 
 export function Label({ label, labels, children }) {
-  const name = label === "sentiment_neutral" ? "neutral sentiment" : labelName(label);
-  return html`<span class="label" style=${tint(label, labels)}>${name}${children}</span>`;
+  return html`<span class="label" style=${tint(label, labels)}>${labelName(label)}${children}</span>`;
 }
+
+export const labelOptions = (labels) => labels.map((label) => [label, capital(labelName(label))]);
 
 export function FirstPosts({ posts }) {
   const rows = posts.map((post, key) => ({

@@ -4,16 +4,16 @@ import { FileDrop, Pager } from "../parts/controls.js";
 import { pollingPause, State } from "../parts/jobs.js";
 import { Card, Empty, Loaded, Screen, Table } from "../parts/layout.js";
 import { usePages } from "../requests.js";
-import { html, useState } from "../view.js";
+import { html } from "../view.js";
 import { moment, number } from "../words.js";
-import { Reading } from "./reading.js";
+import { Reading, useChosenFiles } from "./reading.js";
 
 export function Corpora({ me }) {
-  const [files, setFiles] = useState(null);
-  if (files) return html`<${Reading} files=${files} onClose=${() => setFiles(null)} />`;
+  const { files, choose, close } = useChosenFiles();
+  if (files) return html`<${Reading} files=${files} onClose=${close} />`;
   return html`
     <${Screen} title="Corpora">
-      <${FileDrop} onFiles=${setFiles}>
+      <${FileDrop} onFiles=${choose}>
         <b>Drop files of posts here, or <u>choose them</u></b>
         <span class="quiet">CSV, Excel, JSON, Parquet, or an export from X, Reddit, Bluesky and others</span>
       <//>

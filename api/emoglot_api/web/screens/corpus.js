@@ -9,20 +9,20 @@ import { FirstPosts } from "../parts/posts.js";
 import { useGet, useLoad, usePages } from "../requests.js";
 import { html, useState } from "../view.js";
 import { counted } from "../words.js";
-import { Reading } from "./reading.js";
+import { Reading, useChosenFiles } from "./reading.js";
 
 export function Corpus({ id }) {
   const load = useGet(`corpora/${id}`, { every: () => 5000 });
-  const [files, setFiles] = useState(null);
-  const close = () => {
-    setFiles(null);
+  const { files, choose, close } = useChosenFiles();
+  const leaveReading = () => {
+    close();
     load.reload();
   };
   return html`
     <${Loaded} load=${load}>
       ${(corpus) => files
-        ? html`<${Reading} files=${files} corpus=${corpus} onClose=${close} />`
-        : html`<${Overview} corpus=${corpus} onFiles=${setFiles} onChange=${load.reload} />`}
+        ? html`<${Reading} files=${files} corpus=${corpus} onClose=${leaveReading} />`
+        : html`<${Overview} corpus=${corpus} onFiles=${choose} onChange=${load.reload} />`}
     <//>`;
 }
 

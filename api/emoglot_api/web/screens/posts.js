@@ -1,22 +1,20 @@
 // Browsing a job's results.
 
 import { useSettings } from "../address.js";
-import { Button, Form, Input, OpenSelect, Pager, Select } from "../parts/controls.js";
+import { Button, Day, Form, Input, OpenSelect, Pager, Select } from "../parts/controls.js";
 import { Card, Empty, Problem, Waiting } from "../parts/layout.js";
-import { Label, PostText } from "../parts/posts.js";
+import { Label, labelOptions, PostText } from "../parts/posts.js";
 import { useGet } from "../requests.js";
 import { html, useEffect, useRef, useState } from "../view.js";
-import { capital, forPage, number, postTime } from "../words.js";
+import { forPage, number, postTime } from "../words.js";
 
 const PAGE_POSTS = 25;
 const TYPING_MS = 250;
 const ANY = [undefined, "Any"];
 const UNSCORED = { empty: "no words", too_long: "too long", unsupported_language: "language not covered", failed: "failed" };
 
-// The start of a day in UTC. A year that is still being typed gives none.
-function dayStart(day, later = 0) {
-  return /^[1-8]\d{3}-\d\d-\d\d$/.test(day) ? new Date(Date.parse(day) + later * 86_400_000).toISOString() : undefined;
-}
+// The start of a day in UTC, or of the one so many days later.
+const dayStart = (day, later = 0) => new Date(Date.parse(day) + later * 86_400_000).toJSON();
 
 export function Posts({ job, choices }) {
   const [settings, change] = useSettings();
@@ -26,7 +24,7 @@ export function Posts({ job, choices }) {
   const bound = (name) => ({ value: settings[name], onChange: (chosen) => change({ [name]: chosen }) });
   const unscored = Object.entries(UNSCORED).filter(([status]) => job.statuses[status]);
   const labels = [
-    ...choices.labels.map((name) => [name, capital(name.replace("_", ": "))]),
+    ...labelOptions(choices.labels),
     ...unscored.map(([status, why]) => [status, `Not scored: ${why}`]),
   ];
   const clear = () => change(Object.fromEntries(Object.keys(settings).map((name) => [name, null])));
@@ -42,9 +40,9 @@ export function Posts({ job, choices }) {
           <fieldset disabled=${!column}>
             <${OpenSelect} key=${column} label="Group" options=${[ANY, ...(choices.columns[column] ?? [])]} ...${bound("value")} />
           </fieldset>
-          ${choices.dated && html`
-            <${Input} label="From (UTC)" type="date" ...${bound("from")} />
-            <${Input} label="To (UTC)" type="date" ...${bound("to")} />`}
+          ${choices.middle_day && html`
+            <${Day} label="From (UTC)" ...${bound("from")} />
+            <${Day} label="To (UTC)" ...${bound("to")} />`}
         </div>
         ${Object.keys(settings).length > 0 && html`<${Button} kind="subtle" onClick=${clear}>Clear the filters<//>`}
       <//>

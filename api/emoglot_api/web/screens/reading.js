@@ -1,6 +1,6 @@
 // How files will be read. Nothing is stored until the user accepts the preview.
 
-import { go } from "../address.js";
+import { address, go, replace } from "../address.js";
 import { api, post, remove } from "../api.js";
 import { Button, Form, Input } from "../parts/controls.js";
 import { PipelineSelect } from "../parts/jobs.js";
@@ -8,7 +8,7 @@ import { Card, Loaded, Notes, Problem, Screen } from "../parts/layout.js";
 import { FirstPosts } from "../parts/posts.js";
 import { ReadOptions } from "../parts/read-options.js";
 import { useActions, useLoad } from "../requests.js";
-import { html, useEffect, useRef, useState } from "../view.js";
+import { html, useEffect, useMemo, useRef, useState } from "../view.js";
 import { counted } from "../words.js";
 
 const PREVIEW_BYTES = 4 << 20;
@@ -23,6 +23,21 @@ async function starts(files) {
     if ((bytes += taken.at(-1).size) >= PREVIEW_BYTES) break;
   }
   return taken;
+}
+
+// The files that were chosen on a screen. Reading them is a step that the Back button undoes.
+export function useChosenFiles() {
+  const { path, query } = address.use();
+  const [files, setFiles] = useState(null);
+  function choose(chosen) {
+    setFiles(chosen);
+    go(path, { reading: 1 });
+  }
+  function close() {
+    setFiles(null);
+    replace(path);
+  }
+  return { files: query.has("reading") ? files : null, choose, close };
 }
 
 // With `corpus`, the files are appended to it.
@@ -43,20 +58,22 @@ export function Reading({ files, corpus, onClose }) {
     return () => removeEventListener("beforeunload", warn);
   }, [actions.busy]);
 
+  // With this key, trying again after a lost answer adds no post twice.
+  const key = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join("-"), [options, name]);
+
   // Once it has begun it goes on to its end, also if the user moves to another screen.
   async function store(labelling) {
-    const { id } = corpus ?? (await post("corpora", { json: { name } }));
-    const upload = await post(`corpora/${id}/posts`, { query: options, files, onSent: setSent }).catch(async (error) => {
-      if (!corpus) await remove(`corpora/${id}`).catch(() => {}); // it would be listed, with no posts
+    const { id } = corpus ?? (await post("corpora", { json: { name }, key }));
+    const upload = await post(`corpora/${id}/posts`, { query: options, files, key, onSent: setSent }).catch(async (error) => {
+      if (!corpus && error.passing === false) await remove(`corpora/${id}`);
       throw error;
     });
     // If input was lost or the job is refused, the corpus's screen is the place to go on from.
     const order = { json: { corpus_id: id, pipeline } };
     const job = labelling && !upload.problems.length && (await post("jobs", order).catch(() => null));
     if (!shown.current) return;
-    if (job) go(`/jobs/${job.id}`);
-    else if (corpus) onClose();
-    else go(`/corpora/${id}`);
+    onClose();
+    replace(job ? `/jobs/${job.id}` : `/corpora/${id}`);
   }
 
   const start = (labelling) => ready && actions.run(() => store(labelling));
