@@ -28,7 +28,7 @@ _VISIBLE = f"FROM samples s JOIN corpora c ON c.id = s.corpus_id WHERE {VISIBLE}
 def add_drawn(
     db: Connection, caller: Caller, job_id: int, name: str, drawn: Sample
 ) -> StoredSample:
-    columns = {emotion: [] for emotion in drawn.emotions} | drawn.further
+    columns: dict[str, list[str]] = {emotion: [] for emotion in drawn.emotions} | drawn.further
     content = {"drawn": drawn, "columns": columns}
     encoded = {column: msgspec.json.encode(own).decode() for column, own in content.items()}
     return _add(db, caller, job_id, name, len(drawn.posts), **encoded)

@@ -1,4 +1,4 @@
-from contextlib import nullcontext
+from contextlib import AsyncExitStack
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -48,8 +48,10 @@ async def create_adaptation(
         raise InputError("Write each renaming of a label as OLD=NEW.")
     renames = dict(entry.split("=", 1) for entry in order.label_map)
     label_options = LabelOptions(tuple(dict.fromkeys(order.labels)), order.label_column, renames)
-    without_files = order.sample and "content-type" not in request.headers
-    async with nullcontext([]) if without_files else forms.files(request) as files:
+    async with AsyncExitStack() as cleanup:
+        files = []
+        if "content-type" in request.headers or not order.sample:
+            files = await cleanup.enter_async_context(forms.files(request))
 
         def start() -> Adaptation:
             with engine.begin() as db:

@@ -27,7 +27,7 @@ def test_the_controls_give_the_apis_findings_and_report(site, page, tmp_path):
     field(page, "Group by").select_option("event")
     field(page, "Label").select_option("Joy")
     button(page, "Add a filter").click()
-    field(page, "Column").select_option("date")
+    field(page, "Column").select_option("Date of the post")
     field(page, "Value").fill("2026-05-03")
     button(page, "Add the filter").click()
     figures = page.locator(".figures b")

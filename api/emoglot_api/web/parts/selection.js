@@ -48,7 +48,7 @@ function NewFilter({ choices, onAdd, onClose }) {
   const [{ column, sign, value }, set] = useState({ column: "language", sign: "=" });
   const signs = column === DATE ? DATE_SIGNS : SIGNS;
   const known = groupsOf(column, choices);
-  const columns = ["language", ...Object.keys(choices.columns), "text", ...(choices.middle_day ? [[DATE, "date"]] : []), "position"];
+  const columns = ["language", ...Object.keys(choices.columns), "text", ...(choices.middle_day ? [[DATE, "Date of the post"]] : []), "position"];
   const listed = known && (sign === "=" || sign === "!=");
   const field = { label: "Value", value, onChange: (typed) => set({ column, sign, value: typed }) };
   const pick = (name) => set({ column: name, sign: { [DATE]: ">=", text: "~", position: "<=" }[name] ?? "=" });

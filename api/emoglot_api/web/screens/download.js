@@ -11,6 +11,8 @@ export const FORMATS = [
   ["csv", "CSV", "For any program"],
   ["xlsx", "Excel", "For reading and sorting by hand"],
   ["parquet", "Parquet", "Small and quick, for R and Python"],
+  ["dta", "Stata", "With a 0 or 1 for each label"],
+  ["sav", "SPSS", "With a 0 or 1 for each label"],
   ["jsonl", "JSON lines", "Keeps nested fields"],
   ["dta", "Stata", "For Stata 14 and later"],
   ["sav", "SPSS", "A system file, in Unicode"],
