@@ -85,7 +85,7 @@ def _shares(title: str, counts: Sequence[tuple[str, int]], whole: int) -> list[s
     return _align([title, "Posts", "Share"], rows, right={1, 2})
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone().strftime("%Y-%m-%d %H:%M %Z")
     if isinstance(value, bool):
@@ -95,7 +95,7 @@ def _cell(value: object) -> str:
 
 
 def _align(header: Sequence[str], rows: Iterable[Sequence[object]], right: set[int]) -> list[str]:
-    table = [header, *([_cell(value) for value in row] for row in rows)]
+    table = [header, *([cell_text(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return [
         "  ".join(

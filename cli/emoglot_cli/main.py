@@ -15,6 +15,7 @@ COMMANDS: dict[str, str] = {
     "sample": "report:sample",
     "shares": "findings:shares",
     "compare": "findings:compare",
+    "themes": "findings:themes",
     "up": "up:up",
     "submit": "jobs:submit",
     "jobs": "jobs:jobs",

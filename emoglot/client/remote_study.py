@@ -39,6 +39,9 @@ class RemoteStudy:
     def regress(self, labels: Names, on: Names, versus: Names = ()) -> Findings:
         return self._findings("regression", label=labels, on=on, versus=versus)
 
+    def themes(self, labels: Names = (), peak: str | None = None) -> Findings:
+        return self._findings("themes", label=labels, peak=peak)
+
     def report_files(self, figures: bool, figure_size: str | None) -> dict[str, bytes]:
         if not figures:
             return {PAGE: self._send("report").content}
@@ -51,6 +54,7 @@ class RemoteStudy:
 
     def _send(self, route: str, **options: Any) -> httpx.Response:
         with ExitStack() as cleanup:
-            files = [own for path in self._sheets for own in find_inputs([path], None, cleanup, [])]
+            sheets = [] if route == "themes" else self._sheets
+            files = [own for path in sheets for own in find_inputs([path], None, cleanup, [])]
             method, path = "POST" if files else "GET", f"jobs/{self._job_id}/{route}"
             return self._api.send(method, path, params=self._options | options, files=files)

@@ -132,6 +132,8 @@ def _old(design: Design, table: LabelledCorpus) -> Draw:
 
 def _same_text(saved: str, text: str) -> bool:
     """Compare first letters, which survive a spreadsheet's changes to spaces and signs."""
+    if saved == text:
+        return True
     if "?" in saved and _letters(saved, only_ascii=True) == _letters(text, only_ascii=True):
         return True  # saved in an encoding that lacks some of its letters
     if saved.startswith(("#NAME?", "Err:5")):

@@ -54,7 +54,7 @@ class Contrasts:
     def p_values(self) -> Floats:
         """Find the level at which each interval just reaches 0, so that the two always agree."""
         least, most = np.zeros(len(self.values)), np.full(len(self.values), _LARGEST_Z)
-        for _ in range(40):
+        for _ in range(28):
             low, high = self.limits(z := (least + most) / 2)
             apart = (low > 0) | (high < 0)
             least, most = np.where(apart, z, least), np.where(apart, most, z)

@@ -87,7 +87,7 @@ class Selected:
             )
         if not (total := float(weights.sum())):
             raise InputError(f"Every post has 0 under {column}, so none would count.")
-        return np.asarray(weights) * (len(self) / total)
+        return (weights * (len(self) / total)).to_numpy()
 
 
 def select(table: LabelledCorpus, selection: Selection, *, posts: int | None = None) -> Selected:

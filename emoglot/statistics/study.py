@@ -28,6 +28,8 @@ from emoglot.statistics.sample_sheet import draw_sample
 from emoglot.statistics.selection import Selected, describe_left_out, select
 from emoglot.statistics.shares import share_table
 from emoglot.statistics.sheets import Sheet, further_columns, read_sheet
+lazy from emoglot.statistics.themes import COLUMNS as THEME_COLUMNS
+lazy from emoglot.statistics.themes import theme_table
 
 type Checks = str | Path | Sheet | Sequence[str | Path | Sheet]
 
@@ -98,6 +100,20 @@ class Study:
         if found.incomplete:
             notes = [f"{found.incomplete:,} posts that lack a number or a date were left out."]
         return self._findings("regression", REGRESSION_COLUMNS, rows, analysis, notes)
+
+    def themes(self, labels: Names = (), peak: str | None = None) -> Findings:
+        """Find what sets each label's posts apart, and what its highest peak in time is about.
+
+        With `peak`, such as "2026-04-09..2026-04-14", describe those days instead.
+        """
+        known = self._labels(labels)
+        wanted: Sequence[str | None] = known if labels else [*list(self.table.emotions)[:-1], None]
+        rows, analysis = theme_table(self.selected, wanted, peak)
+        notes = [*self._left_out(), *warnings(self.table)]
+        if not rows:
+            notes.append("No word sets these posts apart. It takes a few hundred posts or more.")
+        paragraph = methods.paragraph(self.selected, None, analysis, mixed=False)
+        return Findings("themes", THEME_COLUMNS, rows, notes, paragraph)
 
     def _labels(self, labels: Names) -> list[str]:
         if not len(self.selected):

@@ -104,3 +104,15 @@ async def regression(
 ) -> Response:
     """A logistic regression of a label on columns. POST checked sheets to correct it."""
     return await reply(lambda study: study.regress(label, on, versus))
+
+
+@router.get("/themes", **_ROUTE)
+async def themes(
+    reply: Reply,
+    label: Labels,
+    peak: Annotated[
+        Name | None, Query(description="Describe these days, as in `2026-04-09..2026-04-14`.")
+    ] = None,
+) -> Response:
+    """The words, hashtags and clusters of posts that set each emotion, or its peak, apart."""
+    return await reply(lambda study: study.themes(label, peak))

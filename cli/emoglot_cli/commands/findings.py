@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +62,7 @@ def _findings_command(find: Callable[..., Findings]) -> click.Command:
             as_json = output.suffix.lower() == ".json"
             save_file(msgspec.json.encode(found) if as_json else found.csv(), output)
         else:
-            _show(found)
+            (_show_themes if found.kind == "themes" else _show)(found)
         if methods:
             save_file(f"{found.methods}\n".encode(), methods)
         _show_agreement(found)
@@ -115,6 +117,34 @@ def compare(
     """
     study = open_study(**options)
     return study.regress(labels, on, versus) if on else study.compare(labels, versus)
+
+
+@_findings_command
+@click.option(
+    "--peak", metavar="FIRST..LAST", help="Describe these days, as 2026-04-09..2026-04-14."
+)
+@_labels_option
+def themes(labels: tuple[str, ...], peak: str | None, **options: Any) -> Findings:
+    """Find what each emotion, and its highest peak in time, is about.
+
+    \b
+    Example:
+      emoglot themes labelled.csv --label anger
+    """
+    return open_study(**options).themes(labels, peak)
+
+
+def _show_themes(found: Findings) -> None:
+    for heading, own in groupby(found.rows, itemgetter("label", "group", "peak")):
+        lines = [", ".join(filter(None, heading))]
+        for kind, rows in groupby(own, itemgetter("kind")):
+            if kind != "cluster":
+                lines.append(f"  {kind}s: {', '.join(row['theme'] for row in rows)}")
+                continue
+            for row in rows:
+                lines.append(f"  {row['texts']:,} texts with: {row['theme']}")
+                lines.append(f"      “{row['examples'][0][:120]}”")
+        click.echo("\n".join(map(display.cell_text, lines)) + "\n")
 
 
 def _show(found: Findings) -> None:
