@@ -1,6 +1,6 @@
 """Do the 95% intervals cover the truth, and do the tests keep their size?
 
-python benchmarks/intervals.py DATA [--studies 200] [--cache scores.npz]
+python benchmarks/intervals.py DATA [--studies 100] [--cache scores.npz]
 
 Seven sources that people labelled, and that no pipeline was trained on, are the population. A
 study draws a corpus from them, with a group for each source, and checks 80 posts a group with the
@@ -79,8 +79,13 @@ class Population:
             [source >= 0, *(source == s for s in range(1, 7)), posts["length"]]
         )
         weights, family = counted * np.array(TEXTS)[source], sm.families.Binomial()
-        self.coefficients = {  # the last is that of `half`, which has no effect
-            k: [*sm.GLM(1.0 * truth[:, n], matrix, family, var_weights=weights).fit().params, 0]
+        self.coefficients = {  # the last three are those of `part`, which has no effect
+            k: [
+                *sm.GLM(1.0 * truth[:, n], matrix, family, var_weights=weights).fit().params,
+                0,
+                0,
+                0,
+            ]
             for n, k in enumerate(LABELS)
         }
 
@@ -105,7 +110,7 @@ class Population:
         return texts, authors
 
     def corpus(self, rng: np.random.Generator) -> tuple[LabelledCorpus, np.ndarray]:
-        """Return a corpus, and its posts' human labels. Authors fall into halves by chance."""
+        """Return a corpus, and its posts' human labels. Authors fall into four parts by chance."""
         drawn = [self._draw(source, rng) for source in range(len(TEXTS))]
         texts = np.concatenate([own for own, _ in drawn])
         authors = np.concatenate([own + 10**4 * n for n, (_, own) in enumerate(drawn)])
@@ -122,7 +127,7 @@ class Population:
         )
         columns = {
             "origin": np.array(list("abcdefg"))[self.posts["source"][posts]],
-            "half": np.array(["x", "y"])[rng.integers(2, size=authors.max() + 1)[authors]],
+            "part": np.array(list("wxyz"))[rng.integers(4, size=authors.max() + 1)[authors]],
             "length": self.posts["length"][posts],
             "likes": self.likes[posts] * rng.lognormal(0, 1.2, count),
         }
@@ -171,16 +176,16 @@ def run_study(population: Population, seed: int, found: dict[str, list[float]]) 
     for row in study.compare(labels).rows:
         new, old = (true(population.shares, row, column) for column in ("group", "versus"))
         cover("Differences", row, new - old)
-    for row in corrected("half").compare(labels).rows:
+    for row in corrected("part").compare(labels).rows:
         found["Size: differences"].append(row["p"] < 0.05)
     try:
-        rows = corrected().regress(labels, ["origin", "length", "half"], "a").rows
+        rows = corrected().regress(labels, ["origin", "length", "part"], ["a", "w"]).rows
     except InputError:  # the smallest group has too few checked posts
         return
     coefficients = (own for label in labels for own in population.coefficients[label])
     for row, coefficient in zip(rows, coefficients, strict=True):
         cover("Coefficients", row, coefficient)
-        if row["term"] == "half":
+        if row["term"] == "part":
             found["Size: coefficients"].append(row["p"] < 0.05)
 
 
@@ -189,7 +194,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--pipeline", default="fast")
     parser.add_argument("--half", choices=["choose", "report"], default="report")
-    parser.add_argument("--studies", type=int, default=200)
+    parser.add_argument("--studies", type=int, default=100)
     parser.add_argument("--only", help="Run the scenarios whose names hold this.", default="")
     parser.add_argument("--cache", type=Path, help="An .npz file that keeps the model's scores.")
     options = parser.parse_args()

@@ -13,6 +13,7 @@ from scipy import sparse
 from emoglot.statistics.checking import MIN_CHECKED, Check, Checked, Part
 from emoglot.statistics.clusters import Likeness, Overlap
 from emoglot.statistics.findings import Share
+from emoglot.statistics.groupings import dense, firsts
 from emoglot.statistics.intervals import wilson
 from emoglot.statistics.labelled_corpus import Floats, Indices, Mask
 from emoglot.statistics.selection import Selected
@@ -34,6 +35,14 @@ class Estimates(NamedTuple):
         return wilson(float(self.shares[group]), float(self.sizes[group]))
 
 
+class _Cells(NamedTuple):
+    """The posts that have one text and are in one group."""
+
+    codes: Indices  # each post's
+    first: Indices  # each cell's first post
+    weights: Floats  # each cell's
+
+
 class Estimator:
     """Estimates for one grouping of the selected posts. `codes` has each post's group."""
 
@@ -48,7 +57,8 @@ class Estimator:
         said = self.selected.table.values("has", label)[self.selected.indices]
         shares = np.where(self.totals > 0, self._mean(said).clip(0, 1), np.nan)
         likeness = self.likeness(said)
-        sizes = _divide(1, self._own_overlap.total(likeness))
+        surplus = self._surplus(self._cells.first, said[self._cells.first], shares)
+        sizes = _divide(1, self._own_overlap.total(likeness) + surplus)
         return Estimates(shares, sizes, likeness, np.zeros_like(self.posts))
 
     def corrected(self, label: str, checked: Checked | None) -> Estimates | None:
@@ -77,9 +87,21 @@ class Estimator:
         sampling = _divide(variances + prior * unaided, shares * (1 - shares) + prior, 0)
 
         likeness = max(self.likeness(scores), self.checked_likeness(check, rows))
-        sizes = _divide(1, sampling + self._own_overlap.total(likeness))
+        _, distinct = np.unique(self._cells.codes[rows], return_index=True)
+        surplus = self._surplus(rows[distinct], check.truth[distinct], shares)
+        sizes = _divide(1, sampling + self._own_overlap.total(likeness) + surplus)
         usable = self._correctable(whole, numbers)
         return Estimates(np.where(usable, shares, np.nan), sizes, likeness, numbers)
+
+    def _surplus(self, posts: Indices, labels: Floats, shares: Floats) -> Floats:
+        """Return the variance to add where heavy texts have the rarer value of a label.
+
+        One viral post can make most of a small share. `posts` has one post of each known text.
+        """
+        groups, usual = self.codes[posts], shares * (1 - shares)
+        weights = self._cells.weights[self._cells.codes[posts]]
+        excess = weights**2 * ((labels - shares[groups]) ** 2 - usual[groups])
+        return _divide(np.bincount(groups, excess, len(shares)).clip(0), usual, 0)
 
     def _correctable(self, check: Check, numbers: Indices) -> Mask:
         counted = self.weights > 0
@@ -95,11 +117,6 @@ class Estimator:
         np.fill_diagonal(found, 1)
         return found
 
-    def chance(self, likeness: float) -> Floats:
-        """Return each group's variance if all were checked, over share * (1 - share)."""
-        variances: Floats = self._own_overlap.total(likeness)
-        return variances
-
     def likeness(self, values: Floats) -> float:
         return self._likeness(values[self.selected.clusters.distinct])
 
@@ -111,6 +128,13 @@ class Estimator:
 
     def _mean(self, values: Floats | Mask) -> Floats:
         return np.bincount(self.codes, self.weights * values).astype(np.float64, copy=False)
+
+    @cached_property
+    def _cells(self) -> _Cells:
+        codes = self.selected.clusters.texts
+        if len(self.selected.clusters.distinct) < len(codes):
+            codes = dense(codes * len(self.posts) + self.codes)
+        return _Cells(codes, firsts(codes), np.bincount(codes, self.weights))
 
     @cached_property
     def _likeness(self) -> Likeness:

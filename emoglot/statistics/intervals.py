@@ -1,5 +1,6 @@
 """Score intervals for shares, and intervals and tests for differences between them."""
 
+from collections.abc import Callable
 from statistics import NormalDist
 from typing import Any
 
@@ -28,8 +29,9 @@ def wilson(share: float, size: float) -> Share:
 class Contrasts:
     """Sums of shares with signs, such as b - a, or (d - c) - (b - a). A row is one contrast.
 
-    Each share adds the distance to its own limit on the side that matters, in squares, which is
-    Newcombe's method. Unlike the normal interval, it holds for rare labels.
+    A candidate value is tested with the variance of the likeliest shares that would give it. That
+    is the score test, as in Wilson's interval, and unlike the normal one it holds for rare labels.
+    Those shares follow from one number, Lagrange's multiplier, which is here called the pull.
     """
 
     def __init__(
@@ -39,26 +41,33 @@ class Contrasts:
         self._correlations = correlations[groups[:, :, None], groups[:, None, :]]
         self.values: Floats = (signs * self._shares).sum(axis=1)
 
-    def limits(self, z: Any = Z) -> tuple[Floats, Floats]:
-        low, high = limits(self._shares, self._sizes, np.reshape(z, (-1, 1)))
-        down, up, plus = self._shares - low, high - self._shares, self._signs > 0
-
-        def reach(distances: Floats) -> Floats:
-            steps = self._signs * distances
-            squares: Floats = np.einsum("ni,nij,nj->n", steps, self._correlations, steps)
-            return np.sqrt(squares.clip(0))
-
-        below, above = reach(np.where(plus, down, up)), reach(np.where(plus, up, down))
-        return self.values - below, self.values + above
+    def limits(self, z: float = Z) -> tuple[Floats, Floats]:
+        low, high = (self._pull(way, lambda _, reached: reached < z)[0] for way in (1, -1))
+        return np.minimum(low, self.values), np.maximum(high, self.values)
 
     def p_values(self) -> Floats:
-        """Find the level at which each interval just reaches 0, so that the two always agree."""
-        least, most = np.zeros(len(self.values)), np.full(len(self.values), _LARGEST_Z)
-        for _ in range(28):
-            low, high = self.limits(z := (least + most) / 2)
-            apart = (low > 0) | (high < 0)
-            least, most = np.where(apart, z, least), np.where(apart, most, z)
-        return two_sided(least)
+        way = np.sign(self.values)
+        return two_sided(self._pull(way, lambda values, _: way * values > 0)[1])
+
+    def _pull(self, way: Any, further: Callable[[Floats, Floats], Any]) -> tuple[Floats, Floats]:
+        """Pull each contrast down, or up if `way` is -1, for as long as `further` says so."""
+        least, most = np.full(len(self.values), -20.0), np.full(len(self.values), 30.0)
+        for _ in range(30):
+            found = self._candidates(way * np.exp(middle := (least + most) / 2))
+            go_on = further(*found)
+            least, most = np.where(go_on, middle, least), np.where(go_on, most, middle)
+        return found
+
+    def _candidates(self, pulls: Floats) -> tuple[Floats, Floats]:
+        """Return the contrasts at these pulls, and their distances in standard errors."""
+        forces = pulls[:, None] * self._signs / self._sizes
+        # Solve share - p = force * p * (1 - p) for p, from the side on which that is stable.
+        near, force = np.where(forces >= 0, self._shares, 1 - self._shares), np.abs(forces)
+        moved = 2 * near / (1 + force + np.sqrt((1 - force) ** 2 + 4 * force * (1 - near)))
+        steps = self._signs * np.sqrt((moved * (1 - moved)).clip(0) / self._sizes)
+        variances = np.einsum("ni,nij,nj->n", steps, self._correlations, steps)
+        values = (self._signs * np.where(forces >= 0, moved, 1 - moved)).sum(axis=1)
+        return values, np.abs(values - self.values) / np.sqrt(variances.clip(1e-18))
 
 
 def two_sided(z: Floats) -> Floats:

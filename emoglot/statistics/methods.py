@@ -18,7 +18,7 @@ SHARES = (
     "share a text or an author."
 )
 DIFFERENCES = (
-    "Differences have 95% intervals and two-sided p-values by Newcombe's hybrid score method, at "
+    "Differences have 95% intervals and two-sided p-values from score tests, at "
     "effective sample sizes that allow for posts that share a text or an author. P-values were "
     "adjusted for {tests} by Holm's method, and simultaneous intervals by Bonferroni's."
 )
