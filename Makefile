@@ -27,14 +27,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA is the folder of public corpora that docs/training.md describes.
+# DATA is the folder of corpora that docs/training.md describes. ONLY names some of the rows.
 bench: install
 	@test -n "$(DATA)" || { echo "Name the data folder: make bench DATA=..." >&2; exit 1; }
-	$(BIN)/python benchmarks/quality.py $(DATA)
-	$(BIN)/python benchmarks/label.py $(DATA)
-	$(BIN)/python benchmarks/label.py $(DATA) --classifier distilbert/distilbert-base-uncased-finetuned-sst-2-english
-	$(BIN)/python benchmarks/interfaces.py $(DATA) --pipeline fast
-	$(BIN)/python benchmarks/service.py
+	$(BIN)/python benchmarks/table.py $(DATA) $(if $(ONLY),--only $(ONLY))
 
 check-install: install
 	scripts/check-install $(BIN)/python

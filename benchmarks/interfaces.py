@@ -13,8 +13,9 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from harness import EMOGLOT, real_posts, service, timed, write_posts
+from harness import EMOGLOT, service, timed
 from msgspec.structs import replace
+from posts import real_posts, write_posts
 from safetensors.numpy import load_file, save_file
 
 from emoglot import Client, EmotionClassifier
@@ -56,7 +57,7 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=100_000)
     parser.add_argument("--pipeline", default="default")
     options = parser.parse_args()
-    texts = real_posts(options.data, options.posts + WARM_POSTS + 101 * REPEATS, "*/*")
+    texts = real_posts(options.data, options.posts + WARM_POSTS + 101 * REPEATS)
 
     classifier = EmotionClassifier(options.pipeline)
     table = {"Python": times(lambda own: len(classifier.predict(own)), texts, options.posts)}

@@ -1,145 +1,103 @@
-"""`emoglot label`, file to file with start-up, beside its peers on the same posts.
+"""`emoglot label`, file to file with start-up and a new database, beside its peers.
 
-python benchmarks/label.py DATA                      the shipped pipelines, on 28 languages
-python benchmarks/label.py DATA --classifier NAME    a Hugging Face classifier, on English
+python benchmarks/label.py DATA                      the shipped pipelines, on real posts
+python benchmarks/label.py DATA --brighter           on BRIGHTER's 28 languages
+python benchmarks/label.py DATA --classifier NAME    a Hugging Face classifier, on GoEmotions
 
-DATA holds brighter/track_a, and goemotions for a classifier. The peers are slow, so each takes the
-first part of the posts. They pay for no start-up.
+The peers are slow, so each reads only a part of the posts. Its time for all of them is its
+start-up, plus what the rate on that part gives.
 """
 
 import argparse
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from harness import Run, measure, read_column, real_posts, timed, write_posts
-from msgspec.structs import replace
-lazy import transformers
+from harness import HERE, label, measure, new_home, show, stored_bytes, warm_caches
+from peers import XLM_R
+from posts import brighter_posts, real_posts, write_posts
 
 from emoglot.datasets.public import goemotions
-from emoglot.embed.stage import converted_encoder
-from emoglot.embed.tokenizer import Tokenizer
 from emoglot.hub.devices import usable_cores
 from emoglot.hub.download import fetch, pin
-from emoglot.pipeline.definition import EncoderSpec, Pipeline, Route
+from emoglot.pipeline.definition import EncoderSpec
 from emoglot.resolve import resolve_pipeline
 from emoglot.text.preprocessing import preprocess
-lazy from emoglot.embed.engines.ct2_encoder import CT2Encoder
-lazy from emoglot.embed.engines.encoder_conversion import body_spec, save_int8
+from emoglot_cli.stack.connection import using
 
-PEERS = Path(__file__).with_name("peers.py")
-XLM_R = "FacebookAI/xlm-roberta-base"
-MINILM_WEIGHTS = 12 * 12 * 384**2
-
-Row = tuple[str, int, Run]
-
-
-def label(folder: Path, texts: list[str], name: str) -> Iterator[Row]:
-    """The first run converts the models if need be, and is not reported."""
-    for posts in texts[:2], texts:
-        source, target = write_posts(folder / "in.csv", posts), folder / "out.csv"
-        run = measure("-m", "emoglot_cli", "label", source, "-o", target, "--pipeline", name)
-        statuses = read_column(target, "status")
-        assert len(statuses) == len(posts)
-        assert "failed" not in statuses
-    yield f"`emoglot label --pipeline {name}`", len(texts), run
+POSTS = 40_000
+PIPELINES = "default", "fast"
+LOOP, PIPELINE = "CTranslate2 loop", "`transformers.pipeline`"
+# Each peer's name in `peers.py`, and by how much its share of the posts is divided.
+PEERS = {LOOP: ("ctranslate2", 16), PIPELINE: ("transformers", 200)}
 
 
-def peer(folder: Path, texts: list[str], kind: str, pipeline: Pipeline, route: Route) -> Run:
+class Result(NamedTuple):
+    posts_per_second: float
+    peak_bytes: int
+    stored_bytes: float | None = None
+
+
+def run_ours(texts: list[str], pipeline: str) -> Result:
+    warm_caches(pipeline)
+    with new_home() as folder:
+        run = label(folder, texts, pipeline)
+        with using() as stack:
+            return Result(len(texts) / run.seconds, run.peak_bytes, stored_bytes(stack))
+
+
+def run_peer(texts: list[str], name: str, spec: EncoderSpec, checkpoint: Path) -> Result:
     """A peer gets the text that its model was trained to read, made ready at no cost to it."""
-    spec = route.encoder
-    ready = write_posts(folder / "in.csv", (preprocess(text, spec.preprocessing) for text in texts))
-    tuned = kind == "ctranslate2"
-    model = (
-        converted_encoder(pipeline, route, spec.adapter)
-        if tuned
-        else fetch(spec.model, pipeline.paths)
+    kind, divisor = PEERS[name]
+    part = [preprocess(text, spec.preprocessing) for text in texts[::divisor]]
+    with new_home() as folder:
+        for own in part[:1], part:  # the first run converts the model, and warms the caches
+            settings = checkpoint, spec.max_tokens, usable_cores()
+            run = measure(HERE / "peers.py", kind, write_posts(folder / "in.csv", own), *settings)
+    start_up_seconds = run.seconds - float(run.output)
+    seconds = start_up_seconds + float(run.output) * len(texts) / len(part)
+    return Result(len(texts) / seconds, run.peak_bytes)
+
+
+def compare(
+    texts: list[str], pipelines: list[str], peers: list[str], classifier: str | None = None
+) -> dict[str, Result]:
+    """Print and return the results. The peers run the classifier or else XLM-R base."""
+    if classifier:
+        resolved = resolve_pipeline(classifier)
+        spec, paths = resolved.definition.encoder, resolved.paths
+    else:
+        spec, paths = EncoderSpec(pin(XLM_R, "encoder")[0], "cls", 100, "xlm-emo"), {}
+    results = {name: run_ours(texts, name) for name in pipelines}
+    results |= {name: run_peer(texts, name, spec, fetch(spec.model, paths)) for name in peers}
+    show(
+        [f"{len(texts):,} posts", "Posts/s", "Peak GB", "Bytes a post", *(f"× {p}" for p in peers)],
+        (
+            [
+                *(name, f"{rate:,.0f}", f"{peak / 1e9:.2f}", f"{stored:,.0f}" if stored else ""),
+                *(f"{rate / results[peer].posts_per_second:.2f}" for peer in peers),
+            ]
+            for name, (rate, peak, stored) in results.items()
+        ),
     )
-    run = measure(PEERS, kind, ready, model, spec.max_tokens, usable_cores())
-    return run._replace(seconds=float(run.output))
-
-
-def shipped(folder: Path, texts: list[str], names: list[str]) -> None:
-    default = resolve_pipeline()
-    minilm = default.definition.all_routes()[None]
-    xlm_r = replace(minilm, encoder=EncoderSpec(pin(XLM_R, "encoder")[0], "cls", 100, "xlm-emo"))
-    peers = []
-    for name, kind, route, part in (
-        ("MiniLM, CTranslate2 loop", "ctranslate2", minilm, 5),
-        ("XLM-R base, CTranslate2 loop", "ctranslate2", xlm_r, 25),
-        ("XLM-R base, `transformers.pipeline`", "transformers", xlm_r, 200),
-    ):
-        own = texts[: max(len(texts) // part, 2)]
-        peers.append((name, len(own), peer(folder, own, kind, default, route)))
-    show([row for name in names for row in label(folder, texts, name)], peers)
-
-    _, count, run = peers[0]
-    spec = minilm.encoder
-    tokenizer = Tokenizer.load(converted_encoder(default, minilm, spec.adapter))
-    rows = tokenizer([preprocess(text, spec.preprocessing) for text in texts[:count]])
-    tokens = np.mean([min(len(row) + 2, spec.max_tokens) for row in rows])
-    peak = peak_operations()
-    limit = peak / (2 * MINILM_WEIGHTS * tokens)
-    print(
-        f"\nLarge int8 products run at {peak / 1e9:.0f} GOP/s. At {tokens:.0f} tokens a post, "
-        f"MiniLM's products alone allow {limit:.0f} posts/s, "
-        f"and its loop reaches {count / run.seconds / limit:.0%} of that."
-    )
-
-
-def classifier(folder: Path, texts: list[str], name: str) -> None:
-    pipeline = resolve_pipeline(name)
-    own = texts[: len(texts) // 5]
-    bare = peer(folder, own, "ctranslate2", pipeline, pipeline.definition.all_routes()[None])
-    show(list(label(folder, texts, name)), [("CTranslate2 loop", len(own), bare)])
-
-
-def peak_operations() -> float:
-    """Return the int8 operations a second of all cores, from CTranslate2 on one very wide block."""
-    width, tokens, cores = 2048, 32, usable_cores()
-    config = transformers.BertConfig(
-        vocab_size=2,
-        hidden_size=width,
-        num_hidden_layers=1,
-        num_attention_heads=8,
-        intermediate_size=4 * width,
-        hidden_act="relu",
-    )
-    windows = [np.ones(tokens, np.int32)] * (120 * cores)
-    with tempfile.TemporaryDirectory() as scratch:
-        spec = body_spec(transformers.BertModel(config).requires_grad_(False))
-        save_int8(spec, config, Path(scratch) / "int8")
-        engine = CT2Encoder(Path(scratch) / "int8", "cls", tokens, cores)
-        seconds = min(timed(lambda: engine(windows))[1] for _ in range(3))
-    return 2 * 12 * width**2 * tokens * len(windows) / seconds
-
-
-def show(ours: list[Row], peers: list[Row]) -> None:
-    names = [name for name, *_ in peers]
-    print("| | Posts | Posts/s | Peak GB |", " | ".join(f"Ratio to {name}" for name in names), "|")
-    print("| --- |" + " --: |" * (3 + len(peers)))
-    for name, count, run in ours + peers:
-        rate = count / run.seconds
-        ratios = " | ".join(f"{rate * other.seconds / posts:.2f}" for _, posts, other in peers)
-        print(f"| {name} | {count:,} | {rate:.1f} | {run.peak_bytes / 1e9:.2f} | {ratios} |")
+    return results
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--posts", type=int, default=40_000)
-    parser.add_argument("--pipelines", nargs="+", default=["default", "fast"])
-    parser.add_argument("--files", default="train/*", help="a pattern for BRIGHTER's files")
+    parser.add_argument("--posts", type=int, default=POSTS)
+    parser.add_argument("--pipelines", nargs="+", default=PIPELINES)
+    parser.add_argument("--brighter", action="store_true")
     parser.add_argument("--classifier")
+    parser.add_argument("--transformers", action="store_true", help=f"also time {PIPELINE}")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        if options.classifier:
-            texts = list(dict.fromkeys(e.text for e in goemotions(options.data)))
-            classifier(Path(scratch), texts[: options.posts], options.classifier)
-        else:
-            texts = real_posts(options.data, options.posts, options.files)
-            shipped(Path(scratch), texts, options.pipelines)
+    peers = [LOOP, PIPELINE] if options.transformers else [LOOP]
+    if name := options.classifier:
+        texts = list(dict.fromkeys(example.text for example in goemotions(options.data)))
+        compare(texts[: options.posts], [name], peers, name)
+    else:
+        read = brighter_posts if options.brighter else real_posts
+        compare(read(options.data, options.posts), options.pipelines, peers)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from harness import real_posts
+from posts import brighter_posts
 
 from emoglot.embed.stage import load_encoder
 from emoglot.hub.devices import usable_cores
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--language", default="*")
     parser.add_argument("--posts", type=int, default=200)
     options = parser.parse_args()
-    texts = real_posts(options.data, options.posts, f"dev/{options.language}")
+    texts = brighter_posts(options.data, options.posts, f"dev/{options.language}")
     passages = [Passage(text) for text in texts]
 
     pipeline, cores = resolve_pipeline(options.pipeline), usable_cores()

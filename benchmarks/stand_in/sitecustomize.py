@@ -1,34 +1,35 @@
-"""On a worker's PYTHONPATH, this swaps the three models for ones that cost nothing.
+"""On a worker's PYTHONPATH, this makes the encoder's forward pass cost no CPU. All else is real.
 
-With STAND_IN_SECONDS, the encoder waits that long a post, and uses no CPU for it.
+The model is loaded and reads a few windows, whose vectors then stand for all others. In place of
+computing, the process waits STAND_IN_SECONDS a window.
 """
 
 import os
 import sys
 import time
 
+lazy import numpy as np
+
+REAL_WINDOWS = 16
+
+
+class FreeEngine:
+    def __init__(self, real):
+        self.precision, self._real, self._vectors = real.precision, real, []
+
+    def __call__(self, windows):
+        if len(self._vectors) < REAL_WINDOWS:
+            self._vectors = self._real(windows[:REAL_WINDOWS])
+        time.sleep(float(os.environ["STAND_IN_SECONDS"]) * len(windows))
+        return self._vectors[np.arange(len(windows)) % len(self._vectors)]
+
+
 if "--billiard-fork" in sys.orig_argv:
-    import numpy as np
+    from emoglot.embed import stage
 
-    from emoglot import stages
-    from emoglot.pipeline.items import Embedding, Passage, Prepared, Scored
+    def load_free_encoder(*arguments, load=stage.load_encoder):
+        encoder = load(*arguments)
+        encoder.engines = [FreeEngine(engine) for engine in encoder.engines]
+        return encoder
 
-    wait_seconds = float(os.environ.get("STAND_IN_SECONDS", 0))
-    prepared = Prepared("ok", None, "en")
-
-    vectors = np.random.default_rng(0).normal(size=(1009, 1, 4)).astype(np.float16)
-    embeddings = [Embedding(vector) for vector in vectors]
-
-    scores = (np.random.default_rng(0).random((len(vectors), 6)) ** 4).round(4).tolist()
-    scored = {
-        vector.tobytes(): Scored(own, [int(score > 0.5) for score in own])
-        for vector, own in zip(vectors, scores, strict=True)
-    }
-
-    def embed(passages: list[Passage]) -> list[Embedding]:
-        time.sleep(wait_seconds * len(passages))
-        return [embeddings[hash(passage.text) % len(embeddings)] for passage in passages]
-
-    stages.TRANSLATE.load = lambda *_: lambda items: [prepared] * len(items)
-    stages.EMBED.load = lambda *_: embed
-    stages.CLASSIFY.load = lambda *_: lambda items: [scored[e.vectors.tobytes()] for e in items]
+    stage.load_encoder = load_free_encoder
