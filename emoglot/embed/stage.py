@@ -25,7 +25,7 @@ _CONVERSION_VERSION = 5
 
 
 class Embed(Stage[Passage, Embedding]):
-    name, model, version = "embed", "encoder", 3
+    name, model, version = "embed", "encoder", 4
     columns = "vectors bytea, tokens text[], language text, precision text"
 
     def encode(self, output: Embedding) -> Sequence[object]:
@@ -63,7 +63,7 @@ class Embed(Stage[Passage, Embedding]):
 
         def load(route: Route) -> Batch[Passage, Embedding]:
             encoder = load_encoder(pipeline, route, device, cores)
-            # Only means over tokens have been measured to lose nothing in 8 bits.
+            # Only means over tokens have been measured to lose nothing in 6 bits.
             if route.encoder.pooling != "mean":
                 return encoder
             return lambda passages: rounding.rounded(encoder(passages))

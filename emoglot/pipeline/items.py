@@ -45,7 +45,7 @@ class Embedding(NamedTuple):
     tokens: Sequence[str] = ("",)  # each window's, in lower case and joined, for n-gram models
     language: str | None = None  # the passage's, which chose the encoder and chooses the head
     precision: str | None = None
-    packed: bytes | None = None  # the same vectors in 8 bits a number, if they were rounded to that
+    packed: bytes | None = None  # the same vectors in 6 bits a number, if they were rounded to that
 
 
 class Scored(NamedTuple):

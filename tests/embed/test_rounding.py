@@ -25,11 +25,11 @@ def assert_is_stored_whole(own):
 
 
 @pytest.mark.parametrize("windows", [1, 2, 7])
-def test_rounded_vectors_take_half_the_bytes_and_come_back_exactly(windows):
+def test_rounded_vectors_take_six_bits_a_number_and_come_back_exactly(windows):
     exact = embedding(windows)
     _, own = rounded([embedding(3, seed=1), exact])
-    assert len(EMBED.encode(own)[0]) == 386 * windows + 1
-    assert np.abs(own.vectors - exact.vectors).max() < np.abs(exact.vectors).max() / 220
+    assert len(EMBED.encode(own)[0]) == 290 * windows + 1
+    assert np.abs(own.vectors - exact.vectors).max() < np.abs(exact.vectors).max() / 61
     assert np.array_equal(own.vectors, rounded([exact])[0].vectors)
     assert_is_stored_whole(own)
 
@@ -45,7 +45,7 @@ def with_one_huge_number():
     [
         with_one_huge_number(),
         embedding(1, width=6),
-        embedding(1, width=129),
+        embedding(1, width=132),
         Embedding(np.zeros((1, 384), np.float16), [""]),
     ],
 )
@@ -55,8 +55,8 @@ def test_vectors_that_would_lose_by_rounding_stay_as_they_are(exact):
     assert_is_stored_whole(own)
 
 
-@pytest.mark.parametrize(("pooling", "number_bytes"), [("mean", 1), ("cls", 2)])
-def test_the_stage_gives_what_is_stored(tmp_path, convert_here, pooling, number_bytes):
+@pytest.mark.parametrize(("pooling", "bits"), [("mean", 6), ("cls", 16)])
+def test_the_stage_gives_what_is_stored(tmp_path, convert_here, pooling, bits):
     encoder = tiny_model(tmp_path / "source", hidden_size=128, num_hidden_layers=1)
     path = tiny_pipeline(tmp_path / "pipeline", encoder=encoder) / "pipeline.json"
     definition = json.loads(path.read_text())
@@ -65,6 +65,6 @@ def test_the_stage_gives_what_is_stored(tmp_path, convert_here, pooling, number_
     pipeline, passages = resolve_pipeline(path), [*map(Passage, TEXTS)]
     exact = load_encoder(pipeline, pipeline.definition.all_routes()[None], "cpu", 1)(passages)
     for own, other in zip(EMBED.load(pipeline, Machine("cpu", 1))(passages), exact, strict=True):
-        assert len(EMBED.encode(own)[0]) // own.vectors.size == number_bytes
-        np.testing.assert_allclose(own.vectors, other.vectors, atol=0.02)
+        assert 8 * len(EMBED.encode(own)[0]) // own.vectors.size == bits
+        np.testing.assert_allclose(own.vectors, other.vectors, atol=0.07)
         assert_is_stored_whole(own)
