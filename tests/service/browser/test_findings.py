@@ -8,6 +8,7 @@ from emoglot_db import adaptations
 from emoglot_workers import adapting
 from tests.service.browser.support import assert_tidy, button, downloaded, field
 from tests.service.coding import code, draw
+from tests.service.support import sentences
 
 
 def test_the_controls_give_the_apis_findings_and_report(site, page, tmp_path):
@@ -79,3 +80,17 @@ def test_coders_labels_adapt_a_pipeline_that_labels_the_corpus_again(site, page)
     expect(page.get_by_text("pipeline ada/town")).to_be_visible()
     site.queue.finish(3)
     expect(page.locator(".label", has_text="pride").first).to_be_visible()
+
+
+def test_themes_find_a_topic_of_a_few_days_with_its_examples(site, page, tmp_path):
+    usual = [(text, f"2026-05-{1 + n % 28:02}") for n, text in enumerate(sentences(150, "usual"))]
+    planted = [(f"the bridge is closed {text}", "2026-06-02") for text in sentences(30, "usual")]
+    with (tmp_path / "posts.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "date"), *usual, *planted])
+    site.queue.finish(site.queue.submit(site.queue.corpus(tmp_path / "posts.csv", "ada")))
+    site.open(page, "jobs/1/findings?show=themes&from=2026-06-02")
+    themes = page.get_by_role("listitem").filter(has_text="All posts")
+    button(themes, "bridge").click()
+    expect(themes.locator(".examples")).to_contain_text("100.0% of these, against 0.0%")
+    expect(themes.locator(".post").first).to_contain_text("the bridge is closed")
+    assert_tidy(page)

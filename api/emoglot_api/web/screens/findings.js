@@ -11,35 +11,39 @@ import { html, useState } from "../view.js";
 import { forPage } from "../words.js";
 import { Coefficients, Differences, Shares } from "./estimates.js";
 import { Study } from "./study.js";
+import { PeakDays, peakOf, Themes } from "./themes.js";
 
 // By their routes in the API.
 const KINDS = {
   shares: { name: "Shares", Shown: Shares },
   compare: { name: "Differences", Shown: Differences },
   regression: { name: "Regression", Shown: Coefficients },
+  themes: { name: "Themes", Shown: Themes },
 };
-const FILES = { csv: "Table (CSV)", pdf: "PDF", svg: "SVG", png: "PNG" };
+const TABLE = { csv: "Table (CSV)" };
+const FIGURES = { pdf: "PDF", svg: "SVG", png: "PNG" };
 const SIZES = [[undefined, "Default"], ["8.5cm", "One column, 8.5 cm"], ["17cm", "Full width, 17 cm"]];
 
 export function Findings({ job, choices }) {
   const asked = address.use().query.get("show");
   const kind = Object.hasOwn(KINDS, asked) ? asked : "shares";
   return html`
-    <${Study} job=${job} choices=${choices} grouped=${kind !== "regression"}>
+    <${Study} job=${job} choices=${choices} grouped=${kind !== "regression"} corrected=${kind !== "themes"}>
       ${(study) => html`<${Question} job=${job} choices=${choices} kind=${kind} ...${study} />`}
     <//>`;
 }
 
 function Question({ job, choices, kind, query, bound, change }) {
   const regressing = kind === "regression";
+  const comparing = regressing || kind === "compare";
   const label = bound("label").value ?? (regressing ? choices.labels[0] : undefined);
   const on = bound("on").value;
   const [first] = regressing ? on : bound("by").value;
   const groups = groupsOf(first, choices);
   // A group to compare with belongs to one column, and lapses with it.
   const versus = bound("versus_of").value === first ? bound("versus").value : undefined;
-  const asked = { ...query, label, ...(kind !== "shares" && { versus }), ...(regressing && { on }) };
-  const lacking = kind !== "shares" && !first;
+  const peak = peakOf(bound("from").value, bound("to").value);
+  const asked = { ...query, label, ...{ compare: { versus }, regression: { versus, on }, themes: { peak } }[kind] };
   return html`
     <${Card}>
       <div class="switch" role="group" aria-label="Kind of finding">
@@ -52,11 +56,12 @@ function Question({ job, choices, kind, query, bound, change }) {
         ${regressing && html`
           <${Terms} names=${["Explained by", ...[2, 3, 4, 5, 6].map((n) => `Term ${n}`)]} choices=${choices}
             more=${choices.numbers.map((name) => [`${name}:log`, `${name}, as its logarithm`])} ...${bound("on")} />`}
-        ${kind !== "shares" && groups && !(regressing && choices.numbers.includes(first)) && html`
+        ${kind === "themes" && choices.middle_day && html`<${PeakDays} bound=${bound} />`}
+        ${comparing && groups && !(regressing && choices.numbers.includes(first)) && html`
           <${OpenSelect} key=${first} label="Compared with" options=${[[undefined, regressing ? "Automatic" : "Each other"], ...groups]}
             value=${versus} onChange=${(group) => change({ versus: group, versus_of: first })} />`}
       </div>
-      ${lacking
+      ${comparing && !first
         ? html`
           <${Empty} title="Choose what to compare">
             ${regressing ? "Pick one or more columns under “Explained by”." : "Pick a column or a period under “Group by”."}
@@ -69,6 +74,7 @@ function Answer({ path, query, choices, Shown }) {
   const load = useGet(path, { query });
   const [size, setSize] = useState();
   const actions = useActions();
+  const drawable = Shown !== Themes;
   const save = (format) => actions.run(() => download(path, { query: { ...query, format, figure_size: size } }));
   return html`
     <${Loaded} load=${load} waiting="Counting…">
@@ -80,9 +86,9 @@ function Answer({ path, query, choices, Shown }) {
           <p class="notice methods">${forPage(found.methods)}</p>
         </details>
         <div class="saving">
-          <${OpenSelect} label="Figure size" options=${SIZES} value=${size} onChange=${setSize} />
+          ${drawable && html`<${OpenSelect} label="Figure size" options=${SIZES} value=${size} onChange=${setSize} />`}
           <div class="row" role="group" aria-label="Download">
-            ${Object.entries(FILES).map(([format, name]) => html`<${Button} off=${actions.busy || load.stale} onClick=${() => save(format)}>${name}<//>`)}
+            ${Object.entries(drawable ? { ...TABLE, ...FIGURES } : TABLE).map(([format, name]) => html`<${Button} off=${actions.busy || load.stale} onClick=${() => save(format)}>${name}<//>`)}
           </div>
         </div>
         <${Problem} error=${actions.error} />`}
