@@ -29,12 +29,12 @@ export function replace(path, values) {
   address.set(read());
 }
 
-// Returns the screen's settings, and a function that changes some. Only `lists` may repeat.
+// Returns the screen's settings, a `bound` like `useForm`'s, and `change` for several at once. Only `lists` may repeat.
 export function useSettings(lists = []) {
   const { path, query } = address.use();
   const settings = { ...Object.fromEntries(query), ...Object.fromEntries(lists.map((name) => [name, query.getAll(name)])) };
   const change = (changes) => {
     replace(path, Object.fromEntries(Object.entries({ ...settings, ...changes }).filter(([, value]) => value)));
   };
-  return [settings, change];
+  return [settings, (name) => ({ value: settings[name], onChange: (value) => change({ [name]: value }) }), change];
 }

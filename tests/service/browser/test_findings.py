@@ -80,6 +80,9 @@ def test_coders_labels_adapt_a_pipeline_that_labels_the_corpus_again(site, page)
     expect(page.get_by_text("pipeline ada/town")).to_be_visible()
     site.queue.finish(3)
     expect(page.locator(".label", has_text="pride").first).to_be_visible()
+    page.get_by_role("link", name="Findings").click()
+    page.get_by_label("First").check()
+    expect(page.get_by_text("corrected", exact=True)).to_be_visible()
 
 
 def test_themes_find_a_topic_of_a_few_days_with_its_examples(site, page, tmp_path):

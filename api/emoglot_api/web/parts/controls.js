@@ -10,6 +10,12 @@ export function Button({ kind = "", off, onClick, submit, ...rest }) {
   return html`<button type=${submit ? "submit" : "button"} class=${kind} aria-disabled=${Boolean(off)} onClick=${click} ...${rest} />`;
 }
 
+// Returns a form's values, and `bound`, which gives a field its `value` and `onChange` by name.
+export function useForm(initial) {
+  const [form, setForm] = useState(initial);
+  return [form, (name) => ({ value: form[name], onChange: (value) => setForm((before) => ({ ...before, [name]: value })) })];
+}
+
 export function Form({ onSubmit, ...rest }) {
   const submit = (event) => {
     event.preventDefault();

@@ -2,12 +2,12 @@
 
 import { go } from "../address.js";
 import { post, remove } from "../api.js";
-import { Button, Destroy, FileDrop, Form, Input, Pager, Tick } from "../parts/controls.js";
+import { Button, Destroy, FileDrop, Form, Input, Pager, Tick, useForm } from "../parts/controls.js";
 import { pollingPause, State } from "../parts/jobs.js";
 import { Card, Empty, Loaded, Notes, Problem, Table } from "../parts/layout.js";
 import { SampleTicks, usableIds } from "../parts/samples.js";
 import { useActions, useGet, usePages } from "../requests.js";
-import { html, useState } from "../view.js";
+import { html } from "../view.js";
 import { counted, forPage, moment, number } from "../words.js";
 
 const OUTCOMES = { adapted: "Improved", kept: "Kept as it was", learned: "Learned", left_out: "Left out" };
@@ -33,8 +33,7 @@ export function Adapting({ job }) {
 }
 
 function Order({ job, samples, onStarted }) {
-  const [form, setForm] = useState({ name: "", sample: usableIds(samples, job), files: [] });
-  const bound = (name) => ({ value: form[name], onChange: (value) => setForm((before) => ({ ...before, [name]: value })) });
+  const [form, bound] = useForm({ name: "", sample: usableIds(samples, job), files: [] });
   const { files, name, sample, model_labelled, text_column, label_column, labels } = form;
   // An adapted pipeline is not adapted again.
   const query = { name, sample, pipeline: job.pipeline.includes("/") ? "default" : job.pipeline };

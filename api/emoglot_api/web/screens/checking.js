@@ -1,12 +1,12 @@
 // A corpus's samples: who has labelled how much, and how the model and the coders agree.
 
 import { go, link } from "../address.js";
-import { download, post, remove } from "../api.js";
+import { api, download, post, remove } from "../api.js";
 import { Button, Destroy, Dialog, FileDrop, Input } from "../parts/controls.js";
 import { Card, Empty, Loaded, Problem, Table } from "../parts/layout.js";
 import { Label } from "../parts/posts.js";
 import { labelled, usableIds } from "../parts/samples.js";
-import { useActions, useGet } from "../requests.js";
+import { useActions, useGet, useLoad } from "../requests.js";
 import { html, useState } from "../view.js";
 import { counted, moment, number } from "../words.js";
 import { NewSample } from "./new-sample.js";
@@ -35,8 +35,7 @@ export function Checking({ job, choices, me }) {
           : html`<${Empty} title="Nothing is checked yet">Until then, every finding carries the model's errors. About 80 posts for each group that you compare are enough.<//>`}
       <//>
     <//>
-    ${load.data && usableIds(load.data, job).length > 0 && html`
-      <${Agreement} key=${JSON.stringify(load.data)} job=${job} choices=${choices} ids=${usableIds(load.data, job)} />`}`;
+    ${load.data && usableIds(load.data, job).length > 0 && html`<${Agreement} job=${job} choices=${choices} samples=${load.data} />`}`;
 }
 
 function Sample({ sample, job, me, onChange }) {
@@ -112,8 +111,8 @@ function Coder({ coder, sample, job, isMe, actions, onChange }) {
     </div>`;
 }
 
-function Agreement({ job, choices, ids }) {
-  const load = useGet(`jobs/${job.id}/shares`, { query: { sample: ids } });
+function Agreement({ job, choices, samples }) {
+  const load = useLoad((signal) => api(`jobs/${job.id}/shares`, { query: { sample: usableIds(samples, job) }, signal }), [samples]);
   const rate = (share) => (share ? `${Math.round(100 * share[0])}%` : "–");
   const alpha = (value) => value?.toFixed(2) ?? "–";
   function table({ agreement }) {

@@ -1,7 +1,7 @@
 // Drawing a sample, with a forecast of the intervals that it will give.
 
 import { post } from "../api.js";
-import { Button, Dialog, Input, Tick } from "../parts/controls.js";
+import { Button, Dialog, Input, Tick, useForm } from "../parts/controls.js";
 import { Card, Loaded, Notes, Problem, Table } from "../parts/layout.js";
 import { Counting, Filters, selectionQuery, Terms } from "../parts/selection.js";
 import { useActions, useGet } from "../requests.js";
@@ -14,8 +14,9 @@ const LISTED_GROUPS = 40;
 export function NewSample({ job, choices, earlier, onClose }) {
   // Another seed gives other posts than the earlier samples have.
   const seed = Math.max(0, ...earlier.map(({ id }) => id));
-  const [form, setForm] = useState({ name: `Sample ${earlier.length + 1}`, n: "300", by: [], where: [], further: [], own: {} });
-  const bound = (name) => ({ value: form[name], onChange: (value) => setForm((before) => ({ ...before, [name]: value })) });
+  const names = Array.from({ length: earlier.length + 1 }, (_, n) => `Sample ${n + 1}`);
+  const free = names.find((name) => earlier.every((sample) => sample.name !== name));
+  const [form, bound] = useForm({ name: free, n: "300", by: [], where: [], further: [], own: {} });
   const first = useRef();
   useEffect(() => first.current.focus(), []);
   const query = selectionQuery(form);

@@ -1,12 +1,12 @@
 // The dialog that makes a schedule.
 
 import { post } from "../api.js";
-import { Dialog, Input, Select, Tick } from "../parts/controls.js";
+import { Dialog, Input, Select, Tick, useForm } from "../parts/controls.js";
 import { PipelineSelect } from "../parts/jobs.js";
 import { Loaded, Notes } from "../parts/layout.js";
 import { ReadOptions } from "../parts/read-options.js";
 import { useGet } from "../requests.js";
-import { html, useState } from "../view.js";
+import { html } from "../view.js";
 import { capital, moment, OWN_ZONE, ZONES } from "../words.js";
 import { FORMATS } from "./download.js";
 
@@ -31,11 +31,9 @@ function cronOf({ repeat, time, custom }) {
 
 export function NewSchedule({ onAdded, onClose }) {
   const corpora = useGet("corpora", { query: { limit: 1000 } }).data;
-  const [form, setForm] = useState({
+  const [form, bound] = useForm({
     pipeline: "default", repeat: REPEATS[0][0], time: "03:00", custom: "0 3 * * *", timezone: OWN_ZONE, format: "csv", options: {},
   });
-  const change = (changes) => setForm((before) => ({ ...before, ...changes }));
-  const bound = (name) => ({ value: form[name], onChange: (value) => change({ [name]: value }) });
   const { corpus_id = corpora?.[0]?.id, pipeline, timezone, source, options, target, format, pseudonymise, by } = form;
   const cron = cronOf(form);
   const times = useGet("schedules/times", { query: { cron, timezone }, delay: 150 });
@@ -51,7 +49,7 @@ export function NewSchedule({ onAdded, onClose }) {
   return html`
     <${Dialog} title="New schedule" verb="Add the schedule" action=${add} onClose=${onClose}>
       <${Select} label="Corpus" options=${(corpora ?? []).map(({ id, name }) => [id, `${name} (${id})`])}
-        value=${corpus_id} onChange=${(id) => change({ corpus_id: id })} />
+        value=${corpus_id} onChange=${bound("corpus_id").onChange} />
       <${PipelineSelect} ...${bound("pipeline")} />
       <div class="fields halves">
         <${Select} label="Repeats" options=${REPEATS} ...${bound("repeat")} />

@@ -17,11 +17,10 @@ const UNSCORED = { empty: "no words", too_long: "too long", unsupported_language
 const dayStart = (day, later = 0) => new Date(Date.parse(day) + later * 86_400_000).toJSON();
 
 export function Posts({ job, choices }) {
-  const [settings, change] = useSettings();
+  const [settings, bound, change] = useSettings();
   const { label, language, column, value, from, to, words } = settings;
   const kind = Object.hasOwn(UNSCORED, label) && !choices.labels.includes(label) ? "status" : "label";
   const query = { [kind]: label, language, column, value, words, since: dayStart(from), before: dayStart(to, 1) };
-  const bound = (name) => ({ value: settings[name], onChange: (chosen) => change({ [name]: chosen }) });
   const unscored = Object.entries(UNSCORED).filter(([status]) => job.statuses[status]);
   const labels = [
     ...labelOptions(choices.labels),

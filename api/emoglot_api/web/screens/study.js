@@ -12,8 +12,7 @@ const NO_SAMPLE = "none"; // in the address, where an empty list would mean the 
 
 // `children` gets the API's query for the choice, and `bound` for settings of its own.
 export function Study({ job, choices, grouped = true, corrected = true, children }) {
-  const [settings, change] = useSettings([...SELECTION_LISTS, "sample", "on"]);
-  const bound = (name) => ({ value: settings[name], onChange: (value) => change({ [name]: value }) });
+  const [settings, bound, change] = useSettings([...SELECTION_LISTS, "sample", "on"]);
   const layout = (samples) => {
     const ids = settings.sample.length ? settings.sample.filter((id) => id !== NO_SAMPLE).map(Number) : usableIds(samples, job);
     const { by, ...posts } = selectionQuery(settings);

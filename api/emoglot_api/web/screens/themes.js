@@ -33,7 +33,7 @@ function Contrast({ rows, labels }) {
       <h3 class="row">
         ${label === ANY_LABEL ? "All posts" : html`<${Label} label=${label} labels=${labels} />`}
         ${group && html`<bdi>${group}</bdi>`}
-        ${peak && html`<span class="quiet">in the peak of ${peak}</span>`}
+        ${peak && html`<span class="quiet">peak: ${peak}</span>`}
       </h3>
       ${[...Map.groupBy(rows, (row) => row.kind)].map(([kind, own]) => html`
         <div class="themes"><span class="quiet">${ROWS[kind]}</span><div class="filters">${own.map(theme)}</div></div>`)}
