@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from emoglot.errors import InputError
+from emoglot.exports import Rows
 from emoglot.languages.codes import language_name
 from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Labelled
 from emoglot.records import Choices, FoundPost, FoundPosts, StoredPost
@@ -167,8 +168,8 @@ def choices(db: Connection, found: Results) -> Choices:
         **found.keys,
         surveyed=surveyed,
     )
-    extras = dict(zip(_columns(found), found.layout.summary.extras, strict=False))
-    names = {column.name: name for name, column in extras.items()}
+    extras = Rows(found.layout).inputs
+    names = {key: name for name, key in extras.items()}
     values = {name: Counter[str]() for name in _columns(found)}
     for *_, author, source, extra in rows:
         cells = {names[key]: value for key, value in (extra or {}).items()}

@@ -30,10 +30,9 @@ _keeping = threading.Lock()
 
 def stored_columns(layout: Layout) -> dict[str, str]:
     """Return the SQL of each column that came with the posts, by its name in an export."""
-    extras = [column.name for column in layout.summary.extras]
-    exported = Rows(layout).names[::-1][: len(extras)][::-1]
-    values = (f"p.extra ->> {sql.Literal(name).as_string()}" for name in extras)
-    return dict(zip(exported, values, strict=True)) | _OWN_COLUMNS
+    inputs = Rows(layout).inputs.items()
+    extras = {name: f"p.extra ->> {sql.Literal(key).as_string()}" for name, key in inputs}
+    return extras | _OWN_COLUMNS
 
 
 def job_table(engine: Engine, found: Results) -> LabelledCorpus:

@@ -61,6 +61,8 @@ class Rows:
         indicators = _apart(indicators, own, "label_")
         inputs = _apart([Field(c.name, c.type) for c in extras], own + indicators, "input_")
         self.fields = own + inputs + indicators
+        # Each column that came with the posts: its name here -> its name there.
+        self.inputs = dict(zip((field.name for field in inputs), self._extras, strict=True))
         self.names = [field.name for field in self.fields]
         self._nothing = [None] * (
             len(layout.labels) + sum(len(h.labels) for h in layout.side_heads)

@@ -87,3 +87,15 @@ def test_a_search_of_a_stopped_job_finds_only_its_finished_posts(api, queue):
         queue.deliver()
     queue.do(jobs.cancel, OPERATOR, job_id)
     assert [p["position"] for p in search(api())] == [*range(10), *range(20, 30)]
+
+
+def test_searches_and_findings_know_a_column_by_its_name_in_an_export(api, queue, tmp_path):
+    (tmp_path / "named.csv").write_text("text,joy,100% wave\nso happy,yes,1\nawful rain,no,2\n")
+    queue.finish(queue.submit(queue.corpus(tmp_path / "named.csv", "ada")))
+    http = api()
+    choices = http.get("/v1/jobs/1/choices").json()
+    assert list(choices["columns"]) == ["input_joy", "100% wave", "author", "source"]
+    assert choices["numbers"] == ["100% wave"]
+    assert [p["position"] for p in search(http, column="100% wave", value="2")] == [1]
+    shares = http.get("/v1/jobs/1/shares", params={"by": "input_joy", "label": "fear"}).json()
+    assert [row["input_joy"] for row in shares["rows"]] == ["no", "yes"]
