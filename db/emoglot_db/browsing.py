@@ -137,7 +137,7 @@ def _has(found: Results, label: str) -> str:
         raise InputError(f"There is no label {label!r}. Try {', '.join(labels)}.")
     place = labels[label]
     given = " OR ".join(
-        f"levels[{n + 1}] > 0" for n in (_emotions(found) if place is None else [place])
+        f"get_byte(levels, {n}) > 0" for n in (_emotions(found) if place is None else [place])
     )
     return f"(SELECT ({given}) = {place is not None} FROM {output_of('scores', 'classify')} s)"
 

@@ -10,6 +10,7 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import Engine
 
+from emoglot.classify.stage import SCORE_STEPS
 from emoglot.errors import ConflictError
 from emoglot.exports import Layout, Rows
 from emoglot.exports.provenance import full_provenance
@@ -135,8 +136,8 @@ def _frame(engine: Engine, found: Results) -> pl.DataFrame:
         "status": (STATUS, pl.String),
         "language": ("t.language", pl.String),
         "created_at": ("date_part('epoch', p.created_at)", pl.Float64),
-        "scores": ("s.scores", pl.String),
-        "levels": ("s.levels", pl.String),
+        "scores": ("encode(s.scores, 'hex')", pl.String),
+        "levels": ("encode(s.levels, 'hex')", pl.String),
     }
     joins = f"""{_TEXTS}
         LEFT JOIN failures f ON f.job_id = {found.keys["job_id"]} AND f.position = p.position
@@ -144,19 +145,19 @@ def _frame(engine: Engine, found: Results) -> pl.DataFrame:
             ON t.text_id = p.text_id AND t.stage_id = {found.keys["translate_id"]}
         LEFT JOIN scores s ON s.text_id = p.text_id AND s.stage_id = {found.keys["classify_id"]}"""
 
-    def item(array: str, n: int) -> pl.Expr:
-        return pl.col(array).list.get(n)
+    def item(column: str, n: int, size: int) -> pl.Expr:
+        """Read the `n`th number of `size` bytes, as `Classify.encode` wrote it."""
+        return pl.col(column).str.slice(2 * size * n, 2 * size).str.to_integer(base=16)
 
     return (
         _copy(engine, found, columns, joins)
         .lazy()
-        .with_columns(pl.col("scores", "levels").str.strip_chars("{}").str.split(","))
         .with_columns(
             pl.col("retweet", "translated").cast(pl.Boolean),
             (pl.col("created_at") * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", "UTC")),
-            *((item("levels", n) != "0").alias(f"has_{end}") for n, end in enumerate(endings)),
+            *((item("levels", n, 1) > 0).alias(f"has_{end}") for n, end in enumerate(endings)),
             *(
-                item("scores", n).cast(pl.Float32).alias(f"score_{end}")
+                (item("scores", n, 2) / SCORE_STEPS).cast(pl.Float32).alias(f"score_{end}")
                 for n, end in enumerate(endings)
             ),
         )

@@ -1,8 +1,10 @@
 """What each stage has yet to compute for a shard, and where its output goes."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import starmap
 from typing import Any
 
 from sqlalchemy import Connection
@@ -41,7 +43,7 @@ class _Plan:
     table: str
     inputs: str
     joins: str
-    read: Callable[..., object]
+    read: Callable[[list[list[Any]]], Iterable[object]]
 
 
 _PLANS: dict[StageName, _Plan] = {
@@ -49,19 +51,19 @@ _PLANS: dict[StageName, _Plan] = {
         "translations",
         "x.text, coalesce(%(language)s::text, x.language), %(language)s::text IS NOT NULL",
         f"JOIN {TEXT} x ON true",
-        Source,
+        partial(starmap, Source),
     ),
     "embed": _Plan(
         "embeddings",
         f"coalesce(t.translation, x.text), {READ_IN}",
         f"JOIN {TRANSLATION} t ON t.status = 'ok' JOIN {TEXT} x ON true",
-        Passage,
+        partial(starmap, Passage),
     ),
     "classify": _Plan(
         "scores",
         EMBEDDING_COLUMNS,
         f"JOIN {output_of('embeddings', 'embed')} e ON true",
-        stages.EMBED.decode,
+        stages.EMBED.decode_all,
     ),
 }
 
@@ -82,7 +84,8 @@ def pending(db: Connection, shard: Shard) -> tuple[dict[int, Any], dict[int, str
         LEFT JOIN {probe("failures", "job_id = %(job_id)s AND text_id = p.text_id")} f ON true""",
         **vars(shard),
     )
-    inputs = {text_id: plan.read(*values) for text_id, note, *values in rows if note is None}
+    stored = {text_id: values for text_id, note, *values in rows if note is None}
+    inputs = dict(zip(stored, plan.read([*stored.values()]), strict=True))
     return inputs, {text_id: note for text_id, note, *_ in rows if note is not None}
 
 

@@ -14,6 +14,7 @@ from emoglot.exports import Layout
 from emoglot.pipeline.definition import Definition
 from emoglot.posts import BATCH_CHARS, Labelled, Post
 from emoglot.records import State
+from emoglot.stages import CLASSIFY
 from emoglot_db import corpora, jobs
 from emoglot_db.engine import fetch, run, transact
 from emoglot_db.holds import holding
@@ -111,11 +112,7 @@ def _read(
         **results.keys,
         **parameters,
     )
-    decode = msgspec.json.decode
-    labelled = [
-        Labelled(Post(id_, text, at, author, hint, source, decode(extra or "{}"), error), *result)
-        for id_, text, at, author, hint, source, extra, error, *result in rows
-    ]
+    labelled = list(map(_labelled, rows))
     if len(labelled) != expected or any(
         row.scores is None and row.status in ("ok", None) for row in labelled
     ):
@@ -124,6 +121,15 @@ def _read(
             "Was the job or its corpus deleted?"
         )
     return labelled
+
+
+def _labelled(row: tuple[Any, ...]) -> Labelled:
+    id_, text, at, author, hint, source, extra, error = row[:8]
+    status, note, language, translation, scores, levels, *precisions = row[8:]
+    post = Post(id_, text, at, author, hint, source, msgspec.json.decode(extra or "{}"), error)
+    if scores is not None:
+        scores, levels = CLASSIFY.decode(scores, levels)
+    return Labelled(post, status, note, language, translation, scores, levels, *precisions)
 
 
 def stream(engine: Engine, results: Results) -> Generator[Labelled]:

@@ -202,14 +202,14 @@ translations = _outputs(
 embeddings = _outputs(
     "embeddings",
     _required("vectors", sa.LargeBinary),
-    _required("tokens", ARRAY(sa.Text)),
+    _required("tokens", sa.Text),
     sa.Column("language", sa.Text),
     sa.Column("precision", sa.Text),
 )
 scores = _outputs(
     "scores",
-    _required("scores", ARRAY(sa.Double)),
-    _required("levels", ARRAY(sa.SmallInteger)),
+    _required("scores", sa.LargeBinary),
+    _required("levels", sa.LargeBinary),
     sa.Column("precision", sa.Text),
 )
 

@@ -1,5 +1,6 @@
 """The classify stage: each route's heads, with checks that they give what the pipeline promises."""
 
+import struct
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -16,6 +17,8 @@ lazy from emoglot.classify.classifier_head import ClassifierHead
 lazy from emoglot.classify.trained_head import load_heads
 lazy from emoglot.hub.devices import pick_device
 
+SCORE_STEPS = 10_000  # scores are rounded to 4 places
+
 
 class Head(Protocol):
     width: int  # of the vectors that it reads
@@ -28,7 +31,16 @@ class Head(Protocol):
 
 class Classify(Stage[Embedding, Scored]):
     name, model, version = "classify", "head", 3
-    columns = "scores float8[], levels int2[], precision text"
+    columns = "scores bytea, levels bytea, precision text"
+
+    def encode(self, output: Scored) -> Sequence[object]:
+        """A score is stored as its `SCORE_STEPS` in two bytes, high first, and a level in one."""
+        steps = [round(score * SCORE_STEPS) for score in output.scores]
+        return struct.pack(f">{len(steps)}H", *steps), bytes(output.levels), output.precision
+
+    def decode(self, scores: bytes, levels: bytes) -> tuple[list[float], list[int]]:
+        steps = struct.unpack(f">{len(levels)}H", scores)
+        return [own / SCORE_STEPS for own in steps], list(levels)
 
     def probe(self, like: Embedding) -> list[Embedding]:
         return [Embedding(np.zeros_like(like.vectors[:1]), language=like.language)]
@@ -80,7 +92,7 @@ def _load_route(pipeline: Pipeline, route: Route, device: str) -> Batch[Embeddin
             scores, levels = map(np.hstack, zip(*(head(embeddings) for head in heads), strict=True))
         if not np.isfinite(scores).all():
             raise FloatingPointError("the head's output is not finite")
-        rounded = scores.astype(np.float64).round(4).tolist()
+        rounded = (np.rint(scores.astype(np.float64) * SCORE_STEPS) / SCORE_STEPS).tolist()
         precisions = [embedding.precision for embedding in embeddings]
         return list(map(Scored, rounded, levels.tolist(), precisions, strict=True))
 

@@ -5,7 +5,8 @@ Each byte has a number in its high six bits. The low two bits hold the last quar
 One more byte ends the post. Its odd length is what tells it from plain float16 vectors.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,9 @@ from emoglot.pipeline.items import Embedding
 _MIN_MEAN_STEPS = 3
 _MIN_WIDTH = 128  # with fewer numbers, there is little to save and each counts for more
 _MAX_STEPS, _STEP_BYTES = 31, 2
+_BATCH_POSTS = 128  # few enough for their vectors to stay in a core's cache
+
+type Stored = tuple[bytes, int]  # what `pack` gave, and the post's number of windows
 
 
 def rounded(embeddings: Sequence[Embedding]) -> list[Embedding]:
@@ -26,37 +30,50 @@ def rounded(embeddings: Sequence[Embedding]) -> list[Embedding]:
     """
     if not embeddings or (width := embeddings[0].vectors.shape[1]) < _MIN_WIDTH or width % 8:
         return list(embeddings)
+    batches = itertools.batched(embeddings, _BATCH_POSTS, strict=False)
+    return [own for batch in batches for own in _round(batch)]
+
+
+def _round(embeddings: Sequence[Embedding]) -> Iterator[Embedding]:
     vectors = np.concatenate([own.vectors for own in embeddings], dtype=np.float32)
     sizes = np.abs(vectors)
     smallest = np.finfo(np.float16).smallest_normal
     step = (sizes.max(axis=1, keepdims=True) / _MAX_STEPS).clip(smallest).astype(np.float16)
     fine = (sizes.mean(axis=1) >= _MIN_MEAN_STEPS * step[:, 0]).tolist()
     steps = np.rint(vectors / step.astype(np.float32)).astype(np.int8)
-    high, low = np.hsplit(steps, [width * 3 // 4])
+    high, low = np.hsplit(steps, [steps.shape[1] * 3 // 4])
     rows = np.hstack([high << 2 | np.hstack([low >> 4, low >> 2, low]) & 3, step.view(np.int8)])
-    restored = steps * step.astype(np.float32)
-
-    results, start = [], 0
+    restored, end = _restore(rows), 0
     for own in embeddings:
-        windows = slice(start, start := start + len(own.vectors))
+        windows = slice(end, end := end + len(own.vectors))
         if all(fine[windows]):
             own = own._replace(vectors=restored[windows], packed=rows[windows].tobytes() + b"\0")
-        results.append(own)
-    return results
+        yield own
 
 
 def pack(embedding: Embedding) -> bytes:
     return embedding.packed or embedding.vectors.tobytes()
 
 
-def unpack(stored: bytes, windows: int) -> NDArray[np.float16 | np.float32]:
-    if len(stored) % 2 == 0:
-        return np.frombuffer(stored, np.float16).reshape(windows, -1)
-    rows = np.frombuffer(stored, np.int8, len(stored) - 1).reshape(windows, -1)
+def unpack(posts: Sequence[Stored]) -> Iterator[NDArray[np.float16 | np.float32]]:
+    """Yield each post's vectors. Neighbours of one kind and width are read together."""
+
+    def shape(post: Stored) -> tuple[int, int]:
+        is_rounded = len(post[0]) % 2
+        return is_rounded, (len(post[0]) - is_rounded) // post[1]
+
+    for (is_rounded, window_bytes), alike in itertools.groupby(posts, shape):
+        for batch in itertools.batched(alike, _BATCH_POSTS, strict=False):
+            joined = b"".join([stored[: windows * window_bytes] for stored, windows in batch])
+            rows = np.frombuffer(joined, np.int8).reshape(-1, window_bytes)
+            vectors, end = _restore(rows) if is_rounded else rows.view(np.float16), 0
+            for _, windows in batch:
+                yield vectors[end : (end := end + windows)]
+
+
+def _restore(rows: NDArray[np.int8]) -> NDArray[np.float32]:
     numbers = rows[:, :-_STEP_BYTES]
-    pairs = (numbers & 3).reshape(windows, 3, -1)
+    first, second, third = np.hsplit(numbers & 3, 3)
     # The last quarter is put together in the high six bits too, where its sign is a byte's.
-    last = pairs[:, 0] << 6 | pairs[:, 1] << 4 | pairs[:, 2] << 2
-    vectors: NDArray[np.float32] = (np.concatenate([numbers, last], axis=1) >> 2).astype(np.float32)
-    vectors *= rows[:, -_STEP_BYTES:].view(np.float16).astype(np.float32)
-    return vectors
+    steps = np.hstack([numbers, first << 6 | second << 4 | third << 2]) >> 2
+    return np.asarray(steps * rows[:, -_STEP_BYTES:].view(np.float16).astype(np.float32))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import msgspec
 lazy import torch
@@ -26,22 +27,23 @@ _CONVERSION_VERSION = 5
 
 class Embed(Stage[Passage, Embedding]):
     name, model, version = "embed", "encoder", 4
-    columns = "vectors bytea, tokens text[], language text, precision text"
+    columns = "vectors bytea, tokens text, language text, precision text"
 
     def encode(self, output: Embedding) -> Sequence[object]:
+        # A line a window, so none may hold a line break. `Tokenizer.spell` writes one as "▁" too.
+        lines = "\n".join(window.replace("\n", "▁") for window in output.tokens)
         # A space takes a third of the bytes of the sign for one.
-        tokens = [window.replace("▁", " ") for window in output.tokens]
-        return rounding.pack(output), tokens, output.language, output.precision
+        return rounding.pack(output), lines.replace("▁", " "), output.language, output.precision
 
-    def decode(
-        self,
-        vectors: bytes,
-        tokens: list[str],
-        language: str | None = None,
-        precision: str | None = None,
-    ) -> Embedding:
-        windows = [window.replace(" ", "▁") for window in tokens]
-        return Embedding(rounding.unpack(vectors, len(windows)), windows, language, precision)
+    def decode(self, *columns: Any) -> Embedding:
+        """Undo `encode`. The columns after the tokens may be left out."""
+        return self.decode_all([columns])[0]
+
+    def decode_all(self, rows: Sequence[Sequence[Any]]) -> list[Embedding]:
+        tokens = [row[1].replace(" ", "▁").split("\n") for row in rows]
+        stored = [(row[0], len(own)) for row, own in zip(rows, tokens, strict=True)]
+        parts = zip(rounding.unpack(stored), tokens, rows, strict=True)
+        return [Embedding(vectors, own, *row[2:]) for vectors, own, row in parts]
 
     def probe(self, like: Passage) -> list[Passage]:
         return [Passage(SELF_TEST_POST, like.language)]

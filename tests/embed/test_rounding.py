@@ -68,3 +68,19 @@ def test_the_stage_gives_what_is_stored(tmp_path, convert_here, pooling, bits):
         assert 8 * len(EMBED.encode(own)[0]) // own.vectors.size == bits
         np.testing.assert_allclose(own.vectors, other.vectors, atol=0.07)
         assert_is_stored_whole(own)
+
+
+@pytest.mark.parametrize("tokens", [["a\nb", "\n", "c"], ["", "", ""], ["\r", "\x01\u2028", "▁"]])
+def test_no_token_changes_the_number_of_windows(tokens):
+    for own in embedding(3), *rounded([embedding(3)]):
+        stored = EMBED.decode(*EMBED.encode(own._replace(tokens=tokens)))
+        assert np.array_equal(stored.vectors, own.vectors)
+        assert stored.tokens == [window.replace("\n", "▁") for window in tokens]
+
+
+def test_posts_of_every_kind_and_width_are_read_together():
+    kinds = [with_one_huge_number(), embedding(3), embedding(1, 128), embedding(2, 145)]
+    posts = [*(rounded([own])[0] for own in kinds * 2), *rounded([embedding(2)] * 300)]
+    for stored, own in zip(EMBED.decode_all([*map(EMBED.encode, posts)]), posts, strict=True):
+        assert np.array_equal(stored.vectors, own.vectors)
+        assert stored.tokens == own.tokens

@@ -1,13 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from alembic import command
 
+from emoglot.classify.stage import SCORE_STEPS
 from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, InputError, ServiceError
-from emoglot_db import corpora, ingest, jobs, reclaim, tick
-from emoglot_db.engine import DatabaseError, run
+from emoglot.pipeline.items import Scored
+from emoglot.stages import CLASSIFY
+from emoglot_db import corpora, ingest, jobs, reclaim, results, tick
+from emoglot_db.engine import DatabaseError, make_engine, run
+from emoglot_db.job_corpus import job_table
 from emoglot_db.tokens import OPERATOR
 from emoglot_migrations import config, upgrade
 from tests.service.support import sentences, write_posts
@@ -18,6 +23,31 @@ CONTENTS = "texts", "translations", "embeddings", "scores"
 def test_the_migrations_make_the_schema_that_the_tables_describe(engine):
     with engine.begin() as db:
         command.check(config(db))  # raises on any drift
+
+
+def test_arrays_are_packed_as_the_stages_now_store_them(empty_database_url):
+    scores = [n / SCORE_STEPS for n in range(SCORE_STEPS + 1)]
+    scored = Scored(scores, [n % 4 for n in range(len(scores))])
+    with make_engine(empty_database_url).connect() as db:
+        command.upgrade(config(db), "0009")
+        run(db, "SET session_replication_role = replica")  # no foreign keys
+        run(db, "INSERT INTO scores VALUES (1, 1, :scores, :levels)", **scored._asdict())
+        run(db, "INSERT INTO embeddings VALUES (1, 1, '', :own)", own=["", "a\nb", "\x01 c", ""])
+        upgrade(db)
+        assert run(db, "SELECT scores, levels, precision FROM scores").one() == CLASSIFY.encode(
+            scored
+        )
+        assert run(db, "SELECT tokens FROM embeddings").scalar_one() == "\na b\n\x01 c\n"
+
+
+def test_statistics_read_the_scores_and_levels_that_exports_do(queue):
+    job_id = queue.submit(queue.corpus(["", *sentences(40, 0)]))
+    blank, *rows = queue.finish(job_id)
+    frame = job_table(queue.engine, queue.do(results.snapshot, OPERATOR, job_id)).frame
+    scores, marks = (frame.select(f"^{kind}_\\d+$") for kind in ("score", "has"))
+    assert (blank.scores, set(scores.row(0)), set(marks.row(0))) == (None, {None}, {None})
+    assert np.array_equal(scores[1:], np.float32([row.scores for row in rows]))
+    assert np.array_equal(marks[1:], np.array([row.levels for row in rows]) > 0)
 
 
 def test_a_later_releases_database_is_refused(queue):
