@@ -61,10 +61,7 @@ def start(
     language: str | None = None,
     key: str | None = None,
 ) -> Adaptation:
-    """Begin to adapt the pipeline `base`, or return the adaptation that has this key.
-
-    `dataset` comes from `read_labels`, or from `Dataset.of` for labels that are in no file.
-    """
+    """Begin to adapt `base` to what `read_labels` read, or return the adaptation with this key."""
     pipelines.check_name(name)
     with engine.begin() as db:
         if earlier := _earlier(db, caller, name, key):

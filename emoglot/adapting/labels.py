@@ -13,6 +13,7 @@ from emoglot.corpus.inputs import Input
 from emoglot.corpus.summary import printable
 from emoglot.datasets.cross_fitting import MAX_POSTS
 from emoglot.datasets.labelled import (
+    UNKNOWN,
     Dataset,
     LabelOptions,
     find_labels,
@@ -24,10 +25,11 @@ from emoglot.errors import InputError
 from emoglot.exports import Layout, Rows
 from emoglot.pipeline.definition import Definition
 from emoglot.posts import NEUTRAL, NEUTRAL_LABELS, Post
-from emoglot.statistics.marks import MarkError, read_marks
-from emoglot.statistics.sheets import some
+lazy from emoglot.statistics.marks import MarkError, read_marks
+lazy from emoglot.statistics.sheets import some
 
 MIN_POSTS = 20
+MAX_CHARS = 50_000_000  # of all the posts' columns together
 MAX_LABELS = 50
 _MAX_LABEL_CHARS = 100
 _SHEET_COLUMNS = {"position", NEUTRAL}
@@ -46,22 +48,35 @@ def read_labels(
     label_options: LabelOptions,
 ) -> Dataset:
     """Read the labels that `label_options` names, or else all that the files have."""
-    posts = read_posts(paths, options, MAX_POSTS)
+    posts = read_posts(paths, options, MAX_POSTS, MAX_CHARS)
     _drop_empty_columns(posts)
     names = label_options.labels or find_labels(posts, base.score_names, label_options)
+    if len(names) > MAX_LABELS:
+        raise InputError(
+            f"Adapting takes at most {MAX_LABELS} labels, and these posts have {len(names):,}. "
+            "Name the labels to use."
+        )
     for _, own in groupby(posts, lambda post: post.source):
         rows = [post for post in own if post.text.strip()]
         if rows and {fold(column) for column in rows[0].extra} >= _SHEET_COLUMNS:
             _read_sheet(rows, names, base, label_options.folded_renames())
     dataset = label_posts(posts, structs.replace(label_options, labels=names), keep_others=True)
-    if (dataset.levels == 0).any():
-        return dataset
-    if blank := dataset.left_out["unlabelled"]:
-        raise InputError(
-            f"The labels are only ticks, and a post without one may be neutral or may not have "
-            f"been read. There are {blank:,}. Tick the neutral ones in a column named {NEUTRAL}."
-        )
-    return replace(dataset, levels=dataset.levels.clip(0))
+    return _blanks_as_zeros(dataset, Counter(p.source for p in posts if p.text.strip()))
+
+
+def _blanks_as_zeros(dataset: Dataset, rows: Counter[str | None]) -> Dataset:
+    """In a column that has ticks and no 0, a blank means no. `rows` counts each file's posts."""
+    levels, start = dataset.levels.copy(), 0
+    for source, posts in groupby(dataset.posts, lambda post: post.source):
+        own = levels[start : (start := start + len(list(posts)))]
+        has_zero = (own == 0).any(axis=0)
+        if not has_zero.any() and len(own) < rows[source]:
+            raise InputError(
+                f"{source} has only ticks, so a post without one may be neutral or may not have "
+                f"been read. Tick the neutral ones in a column named {NEUTRAL}."
+            )
+        own[(own == UNKNOWN) & (own > 0).any(axis=0) & ~has_zero] = 0
+    return replace(dataset, levels=levels)
 
 
 def _read_sheet(
@@ -111,17 +126,12 @@ def usable(dataset: Dataset, base: Definition, thresholds: Mapping[str, object])
             f"The pipeline {base.name} gives each post exactly one label, and adapting decides "
             "each label by itself. Start from one such as default."
         )
-    if len(dataset.posts) > MAX_POSTS:
-        raise InputError(f"Adapting takes at most {MAX_POSTS:,} labelled posts.")
     require_enough(len(dataset.posts))
     spellings = {name.casefold(): name for name in base.score_names}
     kept = [n for n, name in enumerate(dataset.labels) if name.casefold() not in NEUTRAL_LABELS]
     names = tuple(spellings.get(dataset.labels[n].casefold(), dataset.labels[n]) for n in kept)
-    if not 0 < len(names) <= MAX_LABELS:
-        raise InputError(
-            f"Adapting takes 1 to {MAX_LABELS} labels besides neutral, and these posts have "
-            f"{len(names):,}. Name the labels to use."
-        )
+    if not names:
+        raise InputError(f"Adapting needs a label besides {NEUTRAL}.")
     _check_names(names, base)
     return replace(dataset, labels=names, levels=dataset.levels[:, kept])
 

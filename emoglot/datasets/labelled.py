@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice
+from itertools import groupby
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -73,13 +74,21 @@ def read_labelled(
 
 
 def read_posts(
-    paths: Sequence[str | Path] | Sequence[Input], options: ReadOptions, most: int | None = None
+    paths: Sequence[str | Path] | Sequence[Input],
+    options: ReadOptions,
+    max_posts: float = inf,
+    max_chars: float = inf,
 ) -> list[Post]:
     """Return all the files' posts, or refuse them if any is lost or there are too many."""
+    posts, chars = [], 0
     with Reader(paths, options) as reader:
-        posts = list(islice(reader, most and most + 1))
-    if most and len(posts) > most:
-        raise InputError(f"These files have more than {most:,} posts. Give a sample of them.")
+        for post in reader:
+            posts.append(post)
+            if len(posts) > max_posts or (chars := chars + post.chars()) > max_chars:
+                raise InputError(
+                    f"These files have more than {max_posts:,} posts or {max_chars:,} characters. "
+                    "Give a sample of them."
+                )
     if reader.summary.problems:
         raise InputError(" ".join(reader.summary.problems))
     return posts

@@ -55,6 +55,17 @@ def test_it_improves_a_label_learns_a_new_one_and_changes_nothing_else(tmp_path,
         assert new.anger_intensity == ("anger" in new.emotions) * max(old.anger_intensity, 1)
 
 
+@pytest.mark.parametrize("name", ["default", "fast"])
+def test_a_shipped_pipeline_learns_a_label_and_keeps_all_of_its_own(tmp_path, name):
+    words = {"travel": "on the night train to Lisbon"}
+    rows, fresh = coded(60, 0, words), coded(30, 1, words)
+    adapt(write_csv(tmp_path / "a.csv", rows), tmp_path / "mine", pipeline=name)
+    after = predict(tmp_path / "mine", fresh)
+    assert accuracy(after, fresh, "travel") > 0.9
+    for old, new in zip(predict(name, fresh), after, strict=True):
+        assert old.items() < new.items()
+
+
 def test_the_stated_thresholds_are_those_applied(tmp_path, adapting):
     adapting(coded(200))
     stated = facts(resolve_pipeline(tmp_path / "mine"))["thresholds"]["*"]

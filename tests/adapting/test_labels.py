@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from emoglot.adapting import labels
 from emoglot.adapting.labels import read_labels, usable
 from emoglot.corpus import ReadOptions
 from emoglot.datasets.labelled import Dataset, LabelOptions
@@ -26,6 +27,7 @@ def read(tmp_path, base):
     "content",
     [
         "text,likes,Pride,joy\nboth here,7,1,1\njoy here,0,0,1\npride here,1,1,0\n",
+        "text,joy,pride\nboth here,1,✓\njoy here,1,\npride here,0,✓\n",
         "text,joy,pride\nboth here,x,x\njoy here,x,\npride here,,x\n",
         "text,joy,fear,neutral,pride\nboth,1,,,1\njoy here,1,,,\npride here,,,1,1\nunread,,,,\n",
         "text,label,is_retweet\nboth here,pride|joy,1\njoy here,Joy,0\npride here,pride,0\n",
@@ -64,8 +66,17 @@ def test_a_column_that_one_coder_left_empty_is_unknown_in_that_file(read):
 
 
 def test_ticks_alone_cannot_tell_neutral_posts_from_unread_ones(read):
-    with pytest.raises(InputError, match=r"may be neutral.*There are 1"):
-        read("text,joy,fear\nglad one,x,\nscared one,,x\nother one,,\n")
+    with pytest.raises(InputError, match=r"1\.csv has only ticks"):
+        read("text,joy\nplain one,0\n", "text,joy,fear\nglad one,x,\nscared one,,x\nother one,,\n")
+
+
+def test_input_past_a_limit_is_refused(read, monkeypatch):
+    with pytest.raises(InputError, match="at most 50 labels, and these posts have 60"):
+        read("text,label\n" + "".join(f"post {n},name{n}\n" for n in range(60)))
+    for limit in "MAX_POSTS", "MAX_CHARS":
+        with monkeypatch.context() as patch, pytest.raises(InputError, match="Give a sample"):
+            patch.setattr(labels, limit, 2)
+            read("text,joy\none post,1\ntwo posts,0\nthree posts,0\n")
 
 
 @pytest.mark.parametrize(
