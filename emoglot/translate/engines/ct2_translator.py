@@ -11,8 +11,9 @@ import ctranslate2
 
 from emoglot.translate.engines.requests import Request, Search
 
-# Each step of decoding reads all the decoder's weights, so large batches pay.
-BUDGET_TOKENS = 8192
+# Each step of decoding reads all the decoder's weights, which favours large batches. But whenever
+# a sentence ends, the states of the rest of its batch are copied, so larger ones only take memory.
+BUDGET_TOKENS = 3072
 _PAD_STEP = 32
 
 
