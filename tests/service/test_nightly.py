@@ -287,6 +287,31 @@ def test_a_schedules_reading_options_are_used(study):
     assert study.posts() == ["so happy"]
 
 
+def test_a_file_that_an_upload_could_not_read_is_still_taken(study):
+    content = b"a,b\nnot this one,so happy\n"
+    files = [("found", ("a.csv", content)), ("found", ("b.csv", table(B)))]
+    assert study.http.post(f"/v1/corpora/{study.corpus_id}/posts", files=files).json()["problems"]
+    study.add(watch={"folder": "inbox", "options": {"text_column": "b"}})
+    (study.inbox / "a.csv").write_bytes(content)
+    study.take_in()
+    assert study.posts() == [*B, "so happy"]
+
+
+def test_a_file_that_exhausts_memory_holds_up_no_other(watching, monkeypatch):
+    (watching.inbox / "a.csv").write_bytes(table(A))
+    (watching.inbox / "b.csv").write_bytes(table(B))
+    append = ingest.Appender.append
+
+    def fail_on_a(corpus, reader):
+        if reader.inputs[0].name == "a.csv":
+            raise MemoryError
+        return append(corpus, reader)
+
+    monkeypatch.setattr(ingest.Appender, "append", fail_on_a)
+    assert watching.take_in().problems == ["a.csv could not be read: MemoryError."]
+    assert watching.posts() == B
+
+
 @contextmanager
 def without_privileges():
     user = os.geteuid()

@@ -7,17 +7,18 @@ import msgspec
 from sqlalchemy import Engine
 
 from emoglot import owner_folders
-from emoglot.corpus import Reader, ReadOptions, clean_text
+from emoglot.corpus import Reader, ReadOptions, Summary, clean_text
 from emoglot.corpus.inputs import Input
 from emoglot.corpus.options import without_flags
 from emoglot.corpus.parsed import LimitError, NotPostsError
 from emoglot.corpus.reader import KEPT_BEFORE_DAMAGE
 from emoglot.corpus.summary import counted
-from emoglot.errors import InputError
+from emoglot.errors import EmoglotError, InputError
 from emoglot.records import Watch
 from emoglot_db import corpora, errands, ingest
-from emoglot_db.engine import transact
+from emoglot_db.engine import DatabaseError, transact
 from emoglot_db.errands import Errand
+from emoglot_workers.causes import log_cause
 from emoglot_workers.courier.known_posts import FilePosts, KnownPosts
 from emoglot_workers.courier.watched_folder import Arrival, WatchedFolder
 
@@ -84,6 +85,11 @@ class _Intake:
             self.left.append(str(error))
         except InputError as error:
             self.problems.append(str(error))
+        except (EmoglotError, *DatabaseError):
+            raise  # no file's fault
+        except Exception as error:
+            cause = log_cause(f"Schedule {self._errand.schedule_id}", error)
+            self.problems.append(f"{arrival.name} could not be read: {cause}.")
         else:
             ids = self._errand.corpus_id, arrival.signature
             transact(self._engine, lambda db: errands.remember_file(db, *ids))
@@ -99,9 +105,8 @@ class _Intake:
             Reader(inputs, self._options, first_position=corpus.size) as reader,
         ):
             summary = transact(self._engine, lambda db: corpora.summary(db, corpus_id))
-            sha256 = inputs[0].fingerprint().sha256
-            if same := next((file for file in summary.inputs if file.sha256 == sha256), None):
-                self.notes.append(f"{arrival.name}: the corpus has this file, as {same.name}.")
+            if same := _stored_as(inputs[0], summary):
+                self.notes.append(f"{arrival.name}: the corpus has this file, as {same}.")
                 return
             reader.digest()  # so that the second reading fails if it does not match the first
             posts = _read_whole(reader)
@@ -120,6 +125,13 @@ class _Intake:
             if is_known.any():
                 known = counted(int(is_known.sum()), "post")
                 self.notes.append(f"{arrival.name}: left out {known} that the corpus has.")
+
+
+def _stored_as(file: Input, summary: Summary) -> str | None:
+    """Return the name under which the same bytes have given the corpus posts, if they have."""
+    sha256 = file.fingerprint().sha256
+    names = (stored.name for stored in summary.inputs if stored.sha256 == sha256)
+    return next((n for n in names if any(p.source.startswith(n) for p in summary.parts)), None)
 
 
 def _read_whole(reader: Reader) -> FilePosts:
