@@ -7,6 +7,7 @@ from sqlalchemy import Engine
 from emoglot import __version__, settings
 from emoglot_api import problems
 from emoglot_api.bounds import RateLimit, SizeLimit
+from emoglot_api.caching import NoStore
 from emoglot_api.routes import (
     account,
     adaptations,
@@ -41,6 +42,7 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.rate_limit = RateLimit(settings.requests_per_minute())
     app.state.turns, app.state.stream_turns = Turns(), Turns()
     app.add_middleware(SizeLimit, max_upload_bytes=settings.max_upload_bytes())
+    app.add_middleware(NoStore)
     problems.install(app)
     for module in (
         account,

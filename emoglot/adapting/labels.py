@@ -10,6 +10,7 @@ from msgspec import structs
 
 from emoglot.corpus import ReadOptions, Summary
 from emoglot.corpus.inputs import Input
+from emoglot.corpus.platforms.emoglot_export import unescape_formula
 from emoglot.corpus.summary import printable
 from emoglot.datasets.cross_fitting import MAX_POSTS
 from emoglot.datasets.labelled import (
@@ -95,6 +96,8 @@ def _read_sheet(
     if not labelled.any():
         raise InputError(f"{posts[0].source} has no labelled post. Mark each post's emotions.")
     for n, post in enumerate(posts):
+        if str(post.source).lower().endswith(".csv"):  # where "@ann" is written "'@ann"
+            post.text = unescape_formula(post.text)
         post.extra = dict.fromkeys(names)
         if labelled[n]:
             post.extra |= {label: int(own[n]) for label, own in marks.items() if label != NEUTRAL}

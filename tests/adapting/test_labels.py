@@ -8,6 +8,7 @@ from emoglot.datasets.labelled import Dataset, LabelOptions
 from emoglot.errors import InputError
 from emoglot.posts import Post
 from emoglot.resolve import resolve_pipeline
+from emoglot.statistics.findings import as_csv
 
 
 @pytest.fixture
@@ -68,6 +69,13 @@ def test_a_column_that_one_coder_left_empty_is_unknown_in_that_file(read):
 def test_ticks_alone_cannot_tell_neutral_posts_from_unread_ones(read):
     with pytest.raises(InputError, match=r"1\.csv has only ticks"):
         read("text,joy\nplain one,0\n", "text,joy,fear\nglad one,x,\nscared one,,x\nother one,,\n")
+
+
+def test_a_coders_sheet_gives_the_texts_that_the_corpus_has(read):
+    texts = ["@ann so glad", "- and so am I", "'tis a plain day"]
+    rows = [(n, text, n % 2, 1 - n % 2) for n, text in enumerate(texts)]
+    dataset = read(as_csv(["position", "text", "joy", "neutral"], rows).decode())
+    assert dataset.texts == texts
 
 
 def test_input_past_a_limit_is_refused(read, monkeypatch):

@@ -177,6 +177,14 @@ def test_the_examples_in_the_documentation_work(api, queue, tmp_path, monkeypatc
             assert answer.is_success, (path, answer.text)
 
 
+def test_a_browser_may_keep_no_post(api, queue):
+    http = api()
+    queue.finish(queue.submit(queue.corpus(["a secret"], "ada")))
+    for path in "corpora/1/posts", "jobs/1/posts", "jobs/1/export", "jobs/1/results/stream":
+        answer = http.get(f"/v1/{path}")
+        assert ("a secret" in answer.text, answer.headers["Cache-Control"]) == (True, "no-store")
+
+
 def test_every_download_has_a_name(api, queue):
     http = api()
     queue.finish(new_job(http, queue.corpus(sentences(30, "names"), "ada")).json()["id"])

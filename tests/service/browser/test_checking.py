@@ -47,7 +47,10 @@ def test_a_sample_is_drawn_and_labelled_by_keyboard_and_progress_is_saved(site, 
     assert page.locator(":checked, .label").count() == 0
     assert_tidy(page)
     label(1, "1", "4", "q", "Enter")
-    label(2, "2", "0", "Enter")
+    site.held = "posts/2"
+    label(2, "2", "0", "Enter", "4")
+    expect(page.locator(".option:has(:checked)")).to_have_text(["0Neutral"])
+    site.held = None
     site.broken = "posts/3"
     label(3, "3", "Enter")
     expect(page.get_by_role("alert")).to_contain_text("This post is not saved.")

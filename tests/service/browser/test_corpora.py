@@ -5,6 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
+from emoglot.exports import FORMATS
 from emoglot_db import corpora, jobs
 from emoglot_db.tokens import OPERATOR, Caller
 from tests.service.browser.support import (
@@ -58,6 +59,7 @@ def test_a_preview_has_the_exports_instants_and_each_posts_direction(site, page,
     expect(page.get_by_role("link", name="<i>study")).to_be_visible()
     site.queue.finish(1)
     press(page, "Download", "link")
+    expect(page.locator(".offer")).to_have_count(len(FORMATS) + 1)  # and the provenance
     with downloaded(page, "CSV", tmp_path).open(newline="") as file:
         assert next(csv.DictReader(file))["created_at"] == "2026-05-01T21:30:00Z"
     expect(page.get_by_role("status")).to_contain_text("A ' was put before 1 cell ")

@@ -61,6 +61,15 @@ def test_the_controls_give_the_apis_findings_and_report(site, page, tmp_path):
     assert_tidy(page)
 
 
+def test_a_share_of_authors_is_not_called_one_of_posts(site, page, tmp_path):
+    rows = [(text, f"user{n % 12}") for n, text in enumerate(sentences(30, "few"))]
+    with (tmp_path / "posts.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "author"), *rows])
+    site.queue.finish(site.queue.submit(site.queue.corpus(tmp_path / "posts.csv", "ada")))
+    site.open(page, "jobs/1/findings?count=authors")
+    expect(page.get_by_role("heading", name="Shares of 12 authors")).to_be_visible()
+
+
 def test_coders_labels_adapt_a_pipeline_that_labels_the_corpus_again(site, page):
     site.study(120)
     with site.http() as http:

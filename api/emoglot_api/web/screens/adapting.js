@@ -36,7 +36,7 @@ function Order({ job, samples, onStarted }) {
   const [form, bound] = useForm({ name: "", sample: usableIds(samples, job), files: [] });
   const { files, name, sample, model_labelled, text_column, label_column, labels } = form;
   // An adapted pipeline is not adapted again.
-  const query = { name, sample, pipeline: job.pipeline.includes("/") ? "default" : job.pipeline };
+  const query = { name, sample, language: job.language, pipeline: job.pipeline.includes("/") ? "default" : job.pipeline };
   const ofFiles = {
     model_labelled,
     text_column: text_column || undefined,

@@ -49,7 +49,9 @@ function Desk({ coding, store, job }) {
   const actions = useActions();
   const groups = optionsOf(coding);
 
+  // A mark that came while its post is being saved would be shown, and then lost.
   function mark({ column, choice }) {
+    if (desk.saving) return update();
     const draft = { ...desk.draft, [column]: choice ?? !desk.draft[column] };
     if (column === NEUTRAL && draft[NEUTRAL]) for (const emotion of emotions) draft[emotion] = false;
     if (hasEmotion(draft)) draft[NEUTRAL] = false;
@@ -63,13 +65,14 @@ function Desk({ coding, store, job }) {
     if (open) return update({ missing: `Choose the post's ${open}.` });
     actions.run(async () => {
       const { at } = desk;
-      await store(at + 1, marks);
+      desk.saving = true;
+      await store(at + 1, marks).finally(() => (desk.saving = false));
       const saved = desk.saved.toSpliced(at, 1, marks);
       update({ saved, at: at + 1, draft: draftOf(saved[at + 1]) });
     });
   }
 
-  const show = (at) => at >= 0 && update({ at, draft: draftOf(desk.saved[at]) });
+  const show = (at) => at >= 0 && !desk.saving && update({ at, draft: draftOf(desk.saved[at]) });
 
   function press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;

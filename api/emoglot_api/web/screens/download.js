@@ -14,8 +14,6 @@ export const FORMATS = [
   ["dta", "Stata", "With a 0 or 1 for each label"],
   ["sav", "SPSS", "With a 0 or 1 for each label"],
   ["jsonl", "JSON lines", "Keeps nested fields"],
-  ["dta", "Stata", "For Stata 14 and later"],
-  ["sav", "SPSS", "A system file, in Unicode"],
 ];
 
 export function Download({ job }) {

@@ -8,9 +8,10 @@ import { counted, labelName, number, percent } from "../words.js";
 
 const MAX_ROWS = 60; // for each label
 
-const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+// The API gives null for a number that is undefined or infinite, and JavaScript would take it for 0.
+const signed = (value, digits) => (value === null ? "?" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`);
+const pValue = (p) => (p === null ? "p = ?" : p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`);
 const named = (column, group, { languages }) => (column === "language" && languages[group]) || group;
-const pValue = (p) => (p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`);
 
 // `describe` turns one of the API's rows into one of `Intervals`.
 function Figure({ title, rows, labels, describe, together, ...rest }) {
@@ -38,10 +39,12 @@ function Figure({ title, rows, labels, describe, together, ...rest }) {
 
 export function Shares({ found: { columns, rows }, choices }) {
   const groups = columns.slice(0, columns.indexOf("label"));
+  const unit = ["text", "author"].find((own) => columns.indexOf(`${own}s`) > columns.indexOf("label")) ?? "post";
+  const size = (row) => counted(row[`${unit}s`], unit);
   const describe = (row) => groups.length
-    ? { name: groups.map((column) => named(column, row[column], choices)).join(" · "), below: counted(row.posts, "post"), value: row.share }
+    ? { name: groups.map((column) => named(column, row[column], choices)).join(" · "), below: size(row), value: row.share }
     : { name: labelName(row.label), value: row.share };
-  const title = groups.length ? "Shares, with 95% intervals" : `Shares of ${counted(rows[0].posts, "post")}, with 95% intervals`;
+  const title = groups.length ? "Shares, with 95% intervals" : `Shares of ${size(rows[0])}, with 95% intervals`;
   return html`<${Figure} title=${title} rows=${rows} labels=${choices.labels} describe=${describe} together=${!groups.length} write=${percent} bars />`;
 }
 
@@ -60,7 +63,7 @@ export function Coefficients({ found: { rows }, choices }) {
   const describe = ({ term, group, versus, coefficient, odds_ratio, p_adjusted }) => ({
     name: named(term, group, choices) ?? term,
     below: group && `${term}, against ${named(term, versus, choices)}`,
-    beside: [`odds ratio ${odds_ratio.toPrecision(3)}`, `adjusted ${pValue(p_adjusted)}`],
+    beside: [`odds ratio ${odds_ratio?.toPrecision(3) ?? "?"}`, `adjusted ${pValue(p_adjusted)}`],
     value: coefficient,
   });
   const effects = rows.filter((row) => row.p_adjusted !== null); // not the intercept
