@@ -134,6 +134,7 @@ class NamedPipeline:
     labels: list[str]
     translates: bool
     updated_at: datetime
+    side_heads: tuple[str, ...] = ()  # such as `sentiment`
 
 
 @dataclass(frozen=True)

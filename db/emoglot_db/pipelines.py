@@ -138,6 +138,6 @@ def list_named(db: Connection, caller: Caller = OPERATOR) -> list[NamedPipeline]
     named = []
     for name, digest, stored, updated_at in rows:
         found = msgspec.convert(stored, Definition)
-        translates = found.translator is not None
-        named.append(NamedPipeline(name, digest, list(found.labels), translates, updated_at))
+        translates, sides = found.translator is not None, tuple(h.name for h in found.side_heads)
+        named.append(NamedPipeline(name, digest, list(found.labels), translates, updated_at, sides))
     return named

@@ -71,11 +71,12 @@ def test_ticks_alone_cannot_tell_neutral_posts_from_unread_ones(read):
         read("text,joy\nplain one,0\n", "text,joy,fear\nglad one,x,\nscared one,,x\nother one,,\n")
 
 
-def test_a_coders_sheet_gives_the_texts_that_the_corpus_has(read):
+def test_a_coders_sheet_gives_the_texts_that_the_corpus_has(tmp_path, base):
     texts = ["@ann so glad", "- and so am I", "'tis a plain day"]
     rows = [(n, text, n % 2, 1 - n % 2) for n, text in enumerate(texts)]
-    dataset = read(as_csv(["position", "text", "joy", "neutral"], rows).decode())
-    assert dataset.texts == texts
+    (path := tmp_path / "a.csv").write_bytes(as_csv(["position", "text", "joy", "neutral"], rows))
+    definition = resolve_pipeline(base).definition
+    assert read_labels([path], definition, ReadOptions(), LabelOptions()).texts == texts
 
 
 def test_input_past_a_limit_is_refused(read, monkeypatch):

@@ -47,6 +47,11 @@ def test_labels_from_the_page_correct_as_the_same_labels_in_sheets_do(http):
     assert again.status_code == 409
 
 
+def test_a_pipeline_is_listed_with_its_side_heads(http):
+    (listed,) = http.get("/v1/pipelines").json()
+    assert (listed["labels"], listed["side_heads"]) == ([*EMOTIONS], ["sentiment", "hope"])
+
+
 def test_a_coder_skips_no_post_and_may_change_an_earlier_one(http):
     coder = code(http, "Ada", 2)
     answers = [

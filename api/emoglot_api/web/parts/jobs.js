@@ -44,6 +44,6 @@ export function Progress({ job, onChange }) {
 export function PipelineSelect({ value, onChange }) {
   const pipelines = useGet("pipelines").data ?? [];
   const chosen = pipelines.find(({ name }) => name === value);
-  const hint = chosen && `${chosen.translates ? "Translates, then finds" : "Finds"} ${chosen.labels.join(", ")}`;
+  const hint = chosen && `${chosen.translates ? "Translates, then finds" : "Finds"} ${[...chosen.labels, ...chosen.side_heads].join(", ")}`;
   return html`<${Select} label="Pipeline" hint=${hint} value=${value} options=${pipelines.map(({ name }) => name)} onChange=${onChange} />`;
 }

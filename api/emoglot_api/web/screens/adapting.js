@@ -71,13 +71,14 @@ function Adaptation({ adaptation, job, onChange }) {
   const score = (f1) => (f1 === null ? "–" : (100 * f1).toFixed(0));
   const rows = labels.map((own) => ({
     cells: [
-      html`<b>${own.label}</b> <span class="quiet">${own.note ? forPage(own.note) : OUTCOMES[own.outcome]}</span>`,
+      html`<b>${own.label}</b> <span class="quiet">${OUTCOMES[own.outcome]}${own.note && `: ${forPage(own.note)}`}</span>`,
       number(own.posts),
       score(own.f1_before),
       score(own.f1_after),
     ],
   }));
-  const source = `${adaptation.base}, adapted with ${counted(adaptation.posts, adaptation.model_labelled ? "model-labelled post" : "post")}`;
+  // A post has a row for each of its coders.
+  const source = `${adaptation.base}, adapted with ${counted(adaptation.posts, adaptation.model_labelled ? "model-labelled row" : "labelled row")}`;
   return html`
     <li class="sample">
       <div class="card-head">

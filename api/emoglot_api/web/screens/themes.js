@@ -12,8 +12,8 @@ const ROWS = { cluster: "Topics", word: "Words", hashtag: "Hashtags" };
 export const peakOf = (from, to) => (from ? `${from}..${to ?? from}` : undefined);
 
 export const PeakDays = ({ bound }) => html`
-  <${Day} label="Only the days from" ...${bound("from")} />
-  ${bound("from").value && html`<${Day} label="To" ...${bound("to")} />`}`;
+  <${Day} label="First day" ...${bound("from")} />
+  ${bound("from").value && html`<${Day} label="Last day" ...${bound("to")} />`}`;
 
 export function Themes({ found: { rows }, choices }) {
   const contrasts = Map.groupBy(rows, ({ label, group, peak }) => JSON.stringify([label, group, peak]));
