@@ -94,7 +94,8 @@ def _words(width: int) -> int:
 
 def _dictionary(variables: list[Variable], names: list[str], rows: int) -> bytes:
     short_names = (f"V{number}" for number in count(1))
-    records, long_names, long_widths = [], [], []
+    records: list[bytes] = []
+    long_names, long_widths = [], []
     for variable, name in zip(variables, names, strict=True):
         widths = _segments(variable)
         own = [next(short_names) for _ in widths]
