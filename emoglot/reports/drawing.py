@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from math import ceil
 from typing import Any
@@ -16,7 +17,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from emoglot.errors import InputError
 from emoglot.posts import NEUTRAL
+from emoglot.reports.fonts import ADVICE, OWN_FONT, supply_fonts
 from emoglot.reports.names import fit_names
 from emoglot.reports.sizes import Size
 from emoglot.statistics.findings import Share, as_csv
@@ -35,7 +38,7 @@ _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
     "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "font.sans-serif": [OWN_FONT, "Verdana"],
     "font.size": 9.5,
     "timezone": "UTC",
     "axes.spines.top": False,
@@ -144,7 +147,17 @@ class Chart:
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
 
+    @cached_property
+    def missing_letters(self) -> str:
+        """Those that a PNG or a PDF cannot show. In an SVG, the reader's own fonts draw them."""
+        return supply_fonts(self.figure)
+
     def image(self, format: str) -> bytes:
+        if self.missing_letters and format != "svg":
+            raise InputError(
+                f"No installed font has the letters {self.missing_letters[:10]}. {ADVICE} An SVG "
+                "figure needs none."
+            )
         if layout := self.figure.get_layout_engine():
             # Lay the figure out once. With a layout engine set, every save draws it twice.
             layout.execute(self.figure)

@@ -6,6 +6,7 @@ from pathlib import Path
 from emoglot.atomic_files import publish
 from emoglot.errors import InputError
 from emoglot.scratch import scratch_folder
+lazy from emoglot.reports.drawing import FORMATS
 lazy from emoglot.reports.findings_figure import draw_findings
 lazy from emoglot.reports.sizes import Size
 lazy from emoglot.statistics.findings import Findings, Sample
@@ -33,14 +34,15 @@ def save_report(files: Mapping[str, bytes], target: Path, figures: Path | None =
             save_file(content, figures / Path(name).name)
 
 
-def save_sample(sample: Sample, target: Path) -> None:
-    if target.exists():
+def save_sample(sample: Sample, target: str | Path) -> None:
+    if (target := Path(target)).exists():
         raise InputError(f"{target} exists, and may hold your labels. Name another file.")
     save_file(workbook(sample), target)
 
 
-def save_figure(findings: Findings, target: str | Path, size: str | None = None) -> list[str]:
+def save_figure(findings: Findings, target: str | Path, size: str | None = None) -> None:
     """Write a PDF, SVG or PNG, of a size such as "85mm" or "17x10cm"."""
     format = Path(target).suffix.lower().removeprefix(".")
+    if format not in FORMATS:
+        raise InputError(f"The name {target} should end in .pdf, .svg or .png.")
     save_file(draw_findings(findings, format, Size.parse(size)), Path(target))
-    return []

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 
+from emoglot.errors import InputError
 from emoglot.languages.codes import language_name
 from emoglot.reports import diagnostics, drawing, examples, figures
 from emoglot.reports.drawing import Chart
@@ -57,7 +58,11 @@ def build(study: Study, figure_size: Size | None = None) -> dict[str, bytes]:
             return page
         for draw, chart in zip(drawers, charts.values(), strict=True):
             chart = chart if figure_size == PAGE_WIDTH else draw(figure_size)
-            files |= {f"{chart.name}.{format}": chart.image(format) for format in drawing.FORMATS}
+            for format in drawing.FORMATS:
+                try:
+                    files[f"{chart.name}.{format}"] = chart.image(format)
+                except InputError as error:  # a missing font costs only this file
+                    files[f"{chart.name}.{format}.missing.txt"] = f"{error}\n".encode()
     return page | files
 
 

@@ -57,7 +57,8 @@ def _findings_command(find: Callable[..., Findings]) -> click.Command:
         if figure_size and not figure:
             raise click.UsageError("--figure-size goes with --figure.")
         found = find(**options)
-        notes = [*found.notes, *(save_figure(found, figure, figure_size) if figure else ())]
+        if figure:
+            save_figure(found, figure, figure_size)
         if output:
             as_json = output.suffix.lower() == ".json"
             save_file(msgspec.json.encode(found) if as_json else found.csv(), output)
@@ -66,7 +67,8 @@ def _findings_command(find: Callable[..., Findings]) -> click.Command:
         if methods:
             save_file(f"{found.methods}\n".encode(), methods)
         _show_agreement(found)
-        for line in *notes, *(f"Wrote {path}" for path in (output, figure, methods) if path):
+        written = (f"Wrote {path}" for path in (output, figure, methods) if path)
+        for line in *found.notes, *written:
             display.say(line)
 
     for option in pseudonymise_option, _methods_option, _output_option, selection_options:

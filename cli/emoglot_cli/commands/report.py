@@ -52,6 +52,8 @@ def report(output: Path, figures: Path | None, figure_size: str | None, **option
     else:
         files = study.report_files(figures is not None, figure_size)
     save_report(files, output, figures)
+    for name in (name for name in files if name.endswith(".missing.txt")):
+        display.say(f"{name.removesuffix('.missing.txt')}: {files[name].decode().strip()}")
     display.say(f"Wrote {output}")
 
 
