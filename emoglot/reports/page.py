@@ -96,7 +96,7 @@ def _contents(study: Study) -> tuple[dict[str, Any], list[Drawer]]:
         "qualities": qualities(table.provenance, dict(languages.rows())),
         "checked": checked,
         "agreement": {k: agreement(k, own) for k, own in checked.labels.items()} if checked else {},
-        "methods": methods.paragraph(selected, checked, methods.SHARES, mixed=True),
+        "methods": methods.paragraph(selected, checked, methods.SHARES, methods.BOTH_SHOWN),
         **_quotations(study, sample),
     }
     if not len(selected):

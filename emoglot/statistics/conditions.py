@@ -87,8 +87,8 @@ class Condition(NamedTuple):
         choices = [choice.lower() for choice in self.choices]
         if "~" in self.sign:
             return folded.str.contains_any([choice for choice in choices if choice])
-        if (whole := folded == self.value.lower()).any():  # the value itself may hold a |
-            return whole
+        if choices[1:] and (whole := folded == self.value.lower()).any():
+            return whole  # the value itself holds a |
         # One export has 2 where another has 2.0.
         folded = folded.str.replace(r"^(-?\d+)\.0+$", "$1")
         choices = [re.sub(r"^(-?\d+)\.0+$", r"\1", choice) for choice in choices]

@@ -27,23 +27,23 @@ REGRESSION = (
     "allow for posts that share a text or an author. P-values were adjusted for {tests} by Holm's "
     "method."
 )
+SOME_UNCORRECTED = (
+    "Results marked as the model's were not corrected: their label was not coded, or a group had "
+    f"fewer than {MIN_CHECKED} checked posts, or posts that the sample was not drawn from."
+)
+BOTH_SHOWN = "Results marked as the model's are uncorrected, and are shown beside corrected ones."
 _LISTED_THRESHOLDS = 3
 
 
-def paragraph(selected: Selected, checked: Checked | None, analysis: str, *, mixed: bool) -> str:
-    """`checked` is None if it corrected nothing. `mixed` says that it did not correct all."""
+def paragraph(selected: Selected, checked: Checked | None, analysis: str, caveat: str = "") -> str:
+    """`checked` is None if it corrected nothing. `caveat` says what it left uncorrected."""
     provenance = selected.table.provenance
     sentences = [*_pipeline(provenance), *_decisions(selected), *_posts(selected), analysis]
     if checked is None:
         sentences.append("The results are the model's, and were not corrected for its errors.")
     else:
-        sentences += _checking(checked)
-        if mixed:
-            sentences.append(
-                "Results marked as the model's were not corrected: their label was not coded, or "
-                f"fewer than {MIN_CHECKED} posts of a group were checked."
-            )
-    return " ".join(sentences)
+        sentences += [*_checking(checked), caveat]
+    return " ".join(filter(None, sentences))
 
 
 def _model(reference: dict[str, Any]) -> str:

@@ -112,7 +112,7 @@ class Study:
         notes = [*self._left_out(), *warnings(self.table)]
         if not rows:
             notes.append("No word sets these posts apart. It takes a few hundred posts or more.")
-        paragraph = methods.paragraph(self.selected, None, analysis, mixed=False)
+        paragraph = methods.paragraph(self.selected, None, analysis)
         return Findings("themes", THEME_COLUMNS, rows, notes, paragraph)
 
     def _labels(self, labels: Names) -> list[str]:
@@ -153,12 +153,13 @@ class Study:
                 f"method column says: {'; '.join(causes)}."
             )
         used, analysis = checked if len(plain) < len(rows) else None, " ".join([analysis, *remarks])
+        caveat = methods.SOME_UNCORRECTED if plain else ""
         return Findings(
             kind,
             columns,
             rows,
             notes,
-            methods.paragraph(self.selected, used, analysis, mixed=bool(plain)),
+            methods.paragraph(self.selected, used, analysis, caveat),
             [agreement(*entry) for entry in checked.labels.items()] if checked else [],
         )
 

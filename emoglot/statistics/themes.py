@@ -120,8 +120,12 @@ class _Texts:
         for term, has in zip(best.tolist(), held.T, strict=True):
             texts = [self.plain[n] for n in np.flatnonzero(has & target)[:200]]
             word = whole_word(self._terms[term], texts)
-            # Several runs of characters grow into one word.
-            earlier = (own for known, own in words.items() if word in known and is_unspaced(word))
+            # Several runs of characters grow into one word, or into it and its neighbour.
+            earlier = (
+                own
+                for known, own in words.items()
+                if is_unspaced(word) and (word in known or known in word)
+            )
             if not any((has & own).sum() > has.sum() / 2 for own in earlier):
                 words.setdefault(word, has)
 
@@ -160,7 +164,8 @@ def _association(matrix: Any, target: Mask, others: Mask, strata: Indices) -> tu
     both, crossed = here + there, (1 / total) @ here.multiply(there)
     spread = inside * outside / (total**2 * (total - 1))
     variances = (spread * total) @ both - spread @ both.power(2)
-    z = (here.sum(axis=0) - (inside / total) @ both) / np.sqrt(variances.clip(0.25))
+    # Without the half, a continuity correction, words in a handful of texts stand out by chance.
+    z = (here.sum(axis=0) - (inside / total) @ both - 0.5) / np.sqrt(variances.clip(0.25))
     ratios = ((outside / total) @ here - crossed) / ((inside / total) @ there - crossed).clip(1e-9)
     return z, ratios
 

@@ -5,6 +5,7 @@ Install commit b3ecd75 on Python 3.11, and in that checkout run:
     PYTHONPATH=. .venv/bin/python PATH/TO/make_fixtures.py
 
 `tests` and `emoglot` below are that release's. It needs `pg_dump`.
+That release also drew check.xlsx: `emoglot sample exports/1.csv -n 60 --seed 17 -o check.xlsx`.
 """
 
 import json

@@ -1,5 +1,6 @@
 """Shares, differences and regressions: against statsmodels, and by how often they are right."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -146,7 +147,7 @@ def test_a_difference_never_mixes_a_corrected_share_with_the_models():
 
 def test_a_sample_says_how_wide_the_intervals_will_be_and_holds_more_of_a_rare_label():
     table, truth = biased(np.random.default_rng(0), 30_000)
-    table.frame[:, "has_1"] = table.frame["score_1"] > 0.7
+    table = replace(table, frame=table.frame.with_columns(has_1=table.frame["score_1"] > 0.7))
     study = Study(table, by="event")
     sample = study.sample(3000)
     assert [(own.group, own.drawn) for own in sample.outlook][2:] == [("c", 1000), ("all", 3000)]

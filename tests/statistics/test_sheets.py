@@ -1,7 +1,10 @@
 """Which filled sheets are accepted, and that the rest are refused with the rows at fault."""
 
 import csv
+import random
+import tarfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -202,3 +205,31 @@ def test_several_coders_are_joined_by_majority_and_their_agreement_is_given():
     found = Study(TABLE, by="event", checked=[*sheets, replace(sheets[0], name="Cy")]).shares()
     assert found.rows == RIGHT
     assert "Krippendorff's alpha" in found.methods
+
+
+def test_a_sheet_that_the_first_release_really_drew_is_accepted(tmp_path):
+    released = Path(__file__).parents[1] / "released"
+    with tarfile.open(released / "files.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    book = openpyxl.load_workbook(released / "check.xlsx")
+    header, *rows = book.active.rows
+    names = [cell.value for cell in header]
+    for number, row in enumerate(rows[:40]):
+        row[names.index("neutral" if number % 4 else "joy")].value = "✓"
+    book.save(tmp_path / "check.xlsx")
+    found = Study(tmp_path / "exports" / "1.csv", checked=tmp_path / "check.xlsx").shares("joy")
+    assert [(row["method"], row["checked"]) for row in found.rows] == [("corrected", 40)]
+    assert found.rows[0]["share"] == pytest.approx(0.25, abs=0.03)
+    assert "seed 17" in found.methods
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_in_any_order_a_sheet_is_valid_if_and_only_if_its_first_draws_are_labelled(shares, seed):
+    rng = random.Random(seed)
+    stop = rng.randrange(60, 240)
+    rows = ROWS[:stop] + emptied(ROWS[stop:])
+    assert shares(rng.sample(rows, len(rows))).rows == shares(ROWS[:stop]).rows
+    skipped = rng.randrange(stop - 1)
+    rows[skipped] = emptied(rows)[skipped]
+    with pytest.raises(InputError, match=rf"\(position {ROWS[skipped]['position']}\)\. Label"):
+        shares(rng.sample(rows, len(rows)))
