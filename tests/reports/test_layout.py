@@ -1,4 +1,4 @@
-"""Figures and the page with any names, scripts and sizes, and which of their shares are corrected."""
+"""Figures and the page: names, scripts and sizes, and which of their shares are corrected."""
 
 import re
 from datetime import timedelta
