@@ -11,6 +11,9 @@ lazy from huggingface_hub.utils import disable_progress_bars  # type: ignore[att
 
 from emoglot.errors import ModelError
 
+# A huge limit is how people ask for none, but the system refuses a wait of over 24 days.
+_LONGEST_WAIT_SECONDS = 24 * 60 * 60
+
 
 @contextmanager
 def calling_hub(model: str) -> Iterator[None]:
@@ -36,7 +39,7 @@ def _limit_time(request: httpx2.Request) -> None:
     """The client limits downloads, but would wait for ever for a revision or a listing."""
     limits = request.extensions.get("timeout", {})
     request.extensions["timeout"] = {
-        phase: limits.get(phase) or _timeout_seconds()
+        phase: min(limits.get(phase) or _timeout_seconds(), _LONGEST_WAIT_SECONDS)
         for phase in ("connect", "read", "write", "pool")
     }
 

@@ -60,6 +60,12 @@ def test_a_hub_that_never_answers_is_given_up(hub, monkeypatch, step):
         download()
 
 
+def test_a_limit_of_many_years_is_as_good_as_none(hub, monkeypatch):
+    for name in "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT":
+        monkeypatch.setattr(huggingface_hub.constants, name, 10**12)
+    assert (download() / "config.json").read_text() == "all of config.json"
+
+
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors"])
 def test_a_truncated_download_is_fetched_again(hub, name):
     os.truncate(download() / name, 3)
