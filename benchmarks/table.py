@@ -63,7 +63,7 @@ def on_a_gpu(_: Path, share: float) -> Rows:
     if (device := pick_device_for_children("auto")) == "cpu":
         yield work, peer, "not run: no GPU"
         return
-    sized = [f"--posts={scaled(200_000, share)}"] if share != 1 else []
+    sized = [f"--count={scaled(100_000, share)}"] if share != 1 else []
     for name, ratio in ratios("-m", "benchmarks.gpu", f"--device={device}", *sized):
         yield f"{work}: {name}", peer, f"{ratio}×"
 

@@ -15,7 +15,7 @@ from emoglot.pipeline.stage import SELF_TEST_POST, Batch, Machine, Stage, by_rou
 lazy from emoglot.embed import rounding
 lazy from emoglot.embed.encoder import Encoder, EncoderEngine
 lazy from emoglot.embed.engines.ct2_encoder import INT8_FOLDER, CT2Encoder
-lazy from emoglot.embed.engines.torch_encoder import TorchEncoder
+lazy from emoglot.embed.engines.packed_encoder import torch_engine
 lazy from emoglot.embed.tokenizer import Tokenizer, load_tokenizer
 lazy from emoglot.hub.checkpoints import load_model
 lazy from emoglot.hub.conversion import converted
@@ -95,7 +95,7 @@ def load_encoder(
             pooler=spec.pooling == "pooler",
             adapter=pipeline.paths[adapter] if adapter else None,
         )
-        return TorchEncoder(model, tokenizer.frame, spec.pooling, device)
+        return torch_engine(model, tokenizer.frame, spec.pooling, device)
 
     engines = list(map(engine, adapters, folders, strict=True))
     encoder = Encoder(tokenizer, engines, spec.max_tokens, spec.preprocessing)

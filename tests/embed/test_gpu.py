@@ -10,14 +10,20 @@ GPU_TESTS_DEVICE names another device; with `cpu`, half precision is emulated th
 import os
 import tempfile
 import unittest
+from itertools import cycle
+from unittest.mock import patch
 
 import numpy as np
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 
 from emoglot.classify.dense import dense
+from emoglot.embed.engines import packed_encoder
+from emoglot.embed.engines.packed_encoder import PackedEncoder, torch_engine
 from emoglot.embed.engines.torch_encoder import TorchEncoder
 from emoglot.embed.tokenizer import load_tokenizer
 from emoglot.errors import ModelError
+from emoglot.hub.architectures import FAMILIES
 from emoglot.hub.checkpoints import load_model
 from emoglot.hub.devices import pick_device
 from tests.tiny import TEXTS, tiny_classifier
@@ -26,9 +32,8 @@ DEVICE = os.environ.get("GPU_TESTS_DEVICE") or (torch.cuda.is_available() and "c
 HALF_TOLERANCE = 0.03  # of states and logits, which spread about 1
 
 
-@unittest.skipUnless(DEVICE, "there is no GPU")
-class TorchEngineTest(unittest.TestCase):
-    def load(self, model_type="xlm-roberta", pooling="mean_max"):
+class EngineTest(unittest.TestCase):
+    def load(self, model_type="xlm-roberta", pooling="mean_max", kind=torch_engine, device=DEVICE):
         """Return an engine on the device, windows, and their vectors in float32 on the CPU."""
         folder = tiny_classifier(self.enterContext(tempfile.TemporaryDirectory()), model_type)
         tokenizer = load_tokenizer(folder)
@@ -36,11 +41,36 @@ class TorchEngineTest(unittest.TestCase):
         model = load_model(folder, classifier=pooling == "logits")
         reference = TorchEncoder(model, tokenizer.frame, pooling, "cpu")
         expected = np.concatenate([reference([window]) for window in windows])
-        engine = TorchEncoder(model, tokenizer.frame, pooling, DEVICE)
-        if DEVICE == "cpu":
+        engine = kind(model, tokenizer.frame, pooling, device)
+        if device == "cpu":
             model.half()
         return engine, windows, expected
 
+
+def attend_window_by_window(query, key, value, offsets, *_):
+    """What flash attention computes, for a CPU, which has none."""
+    windows = zip(
+        *(p.transpose(0, 1).split(offsets.diff().tolist(), 1) for p in (query, key, value)),
+        strict=True,
+    )
+    return torch.cat([scaled_dot_product_attention(*own) for own in windows], 1).transpose(0, 1)
+
+
+class PackedEngineTest(EngineTest):
+    def test_packed_windows_agree_with_single_posts_in_float32(self):
+        if not str(DEVICE).startswith("cuda"):
+            self.enterContext(patch.object(packed_encoder, "varlen_attn", attend_window_by_window))
+        for model_type, pooling in zip(FAMILIES, cycle(["mean_max", "mean", "cls"])):
+            with self.subTest(model_type):
+                device = DEVICE or "cpu"
+                engine, windows, expected = self.load(model_type, pooling, PackedEncoder, device)
+                engine.budget_tokens = 200
+                np.testing.assert_allclose(engine(windows), expected, atol=HALF_TOLERANCE)
+                self.assertEqual(engine.model.dtype, torch.float16)
+
+
+@unittest.skipUnless(DEVICE, "there is no GPU")
+class TorchEngineTest(EngineTest):
     def limit_memory(self, engine, tokens):
         def check(module, arguments, keywords):
             if keywords["input_ids"].numel() > tokens:
