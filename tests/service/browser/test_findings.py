@@ -49,14 +49,19 @@ def test_the_controls_give_the_apis_findings_and_report(site, page, tmp_path):
     expect(page.locator(".intervals")).to_contain_text("event, against")
     assert_tidy(page)
 
-    page.get_by_text("More options").click()
-    page.get_by_label("Use pseudonyms").check()
     page.get_by_role("link", name="Report").click()
     report = page.frame_locator("iframe")
     expect(report.locator("figure img").first).not_to_have_js_property("naturalWidth", 0)
     expect(report.locator("body")).to_contain_text("2026-05-03")
+    assert "by event, for 2 groups" in downloaded(page, "Save the report", tmp_path).read_text()
+
+    page.get_by_text("More options").click()
+    page.get_by_label("Use pseudonyms").check()
+    expect(page.get_by_role("alert")).to_contain_text("The column event could name someone")
+    field(page, "Group by").select_option(index=0)
+    expect(page.get_by_role("alert")).to_have_count(0)
     saved = downloaded(page, "Save the report", tmp_path).read_text()
-    assert "flood" in saved
+    assert "2026-05-03" in saved
     assert "somebody_with_a_long_name" not in saved
     assert_tidy(page)
 

@@ -33,8 +33,8 @@ def test_nothing_of_an_owners_remains_after_signing_out(site, page, late):
     site.open(page, "" if late == "preview" else f"jobs/1/{late}")
     if late == "preview":
         choose_files(page, site.queue.folder / "study.csv")
-    expect(page.locator(".card .waiting")).to_be_visible()
     until(lambda: site.waiting)
+    expect(page.locator(".waiting").last).to_be_visible()
     button(page, "Sign out").click()
     sign_in(page, site.token("eve"))
     site.held = None

@@ -17,9 +17,12 @@ export function useForm(initial) {
 }
 
 export function Form({ onSubmit, ...rest }) {
+  const latest = useRef();
+  latest.current = onSubmit;
   const submit = (event) => {
     event.preventDefault();
-    onSubmit?.();
+    // A program can type and submit in one go, so what it typed is rendered first.
+    queueMicrotask(() => latest.current?.());
   };
   return html`<form class="stack" onSubmit=${submit} ...${rest} />`;
 }
