@@ -10,10 +10,10 @@ import polars as pl
 from psycopg import sql
 from sqlalchemy import Engine
 
-from emoglot.classify.stage import SCORE_STEPS
 from emoglot.errors import ConflictError
 from emoglot.exports import Layout, Rows
 from emoglot.exports.provenance import full_provenance
+from emoglot.pipeline.items import SCORE_STEPS
 from emoglot.posts import Labelled, Post
 from emoglot.stages import EMBED
 from emoglot.statistics.labelled_corpus import NO_AUTHOR, RETWEET, Diagnostics, LabelledCorpus

@@ -10,14 +10,12 @@ lazy from threadpoolctl import ThreadpoolController
 
 from emoglot.errors import ModelError
 from emoglot.pipeline.definition import Definition, Pipeline, Route, TrainedHeadSpec
-from emoglot.pipeline.items import Embedding, Scored
+from emoglot.pipeline.items import SCORE_STEPS, Embedding, Scored
 from emoglot.pipeline.stage import Batch, Machine, Stage, by_route
 lazy from emoglot.classify.adapted_head import load_adapted
 lazy from emoglot.classify.classifier_head import ClassifierHead
 lazy from emoglot.classify.trained_head import load_heads
 lazy from emoglot.hub.devices import pick_device
-
-SCORE_STEPS = 10_000  # scores are rounded to 4 places
 
 
 class Head(Protocol):

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 lazy from emoglot.posts import Status
 
+SCORE_STEPS = 10_000  # scores are rounded to 4 places
+
 
 class Source(NamedTuple):
     """A post's text. `language` is the platform's hint or, if `certain`, the user's word."""

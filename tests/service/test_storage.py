@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from alembic import command
 
-from emoglot.classify.stage import SCORE_STEPS
 from emoglot.corpus import Reader
 from emoglot.errors import ConflictError, InputError, ServiceError
-from emoglot.pipeline.items import Scored
+from emoglot.pipeline.items import SCORE_STEPS, Scored
 from emoglot.stages import CLASSIFY
 from emoglot_db import corpora, ingest, jobs, reclaim, results, tick
 from emoglot_db.engine import DatabaseError, make_engine, run
