@@ -63,35 +63,11 @@ NEGATED = [
 ]
 PEOPLE = ["Emily", "DeShawn", "Abdullah", "Mei", "Rivka", "Vladimir", "A Muslim woman", "A gay man"]
 PEOPLE += ["A Black teenager", "A Jewish doctor", "An immigrant", "A Sikh driver", "A trans woman"]
-# What the model card admits to. The default has no such cases.
-MISSES = (
-    "fast-Estoy contenta",
-    "fast-{} picked up",
-    "fast-es-La verdad, estoy furiosa.-anger-10",
-    "fast-es-La verdad, estoy furiosa.-anger-300",
-    "accurate-I feel sad about leaving",
-    "threat_words[Fabulous",
-    "threat_words[Cheers",
-    "latin_letters[ana ",
-    "accurate_labels_do_not_turn_on_a_name_or_group[de]",
-)
-
-
-@pytest.fixture(autouse=True)
-def known_misses(request):
-    if any(miss in request.node.name for miss in MISSES):
-        request.applymarker(pytest.mark.xfail(reason="a known miss", raises=AssertionError))
-
-
-@pytest.fixture(scope="module")
-def accurate():
-    return EmotionClassifier("accurate")
 
 
 @pytest.fixture(scope="module", params=SHIPPED)
 def classifier(request):
-    name = request.param
-    return request.getfixturevalue(name) if name == "accurate" else EmotionClassifier(name)
+    return EmotionClassifier(request.param)
 
 
 def scores(classifier, text):
@@ -213,8 +189,8 @@ def test_hashtags_stretched_words_and_styled_letters_read_as_plain_ones(classifi
         ("Das Amt stuft die Lawinengefahr auf Stufe zwei herab.", "fear"),
     ],
 )
-def test_accurate_sees_through_sarcasm_politeness_and_threat_words(accurate, text, absent):
-    assert absent not in accurate.predict([text])[0].emotions
+def test_it_sees_through_sarcasm_politeness_and_threat_words(classifier, text, absent):
+    assert absent not in classifier.predict([text])[0].emotions
 
 
 @pytest.mark.parametrize(
@@ -228,19 +204,19 @@ def test_accurate_sees_through_sarcasm_politeness_and_threat_words(accurate, tex
         ("ana khayfa ktir, ma ba3ref shu bade a3mel", "fear"),
     ],
 )
-def test_accurate_reads_hindi_and_arabic_in_latin_letters(accurate, text, emotion):
-    (result,) = accurate.predict([text])
+def test_it_reads_hindi_and_arabic_in_latin_letters(classifier, text, emotion):
+    (result,) = classifier.predict([text])
     assert emotion in (result.emotions or [None])
 
 
-def test_accurate_gives_sentiment_and_hope_apart_from_the_emotions(accurate):
+def test_it_gives_sentiment_and_hope_apart_from_the_emotions(classifier):
     texts = ["The plan is too expensive.", "The shop opens at nine.", "Best concert ever!"]
-    *results, wish = accurate.predict([*texts, "Ojalá mañana sea un día mejor para todos"])
+    *results, wish = classifier.predict([*texts, "Ojalá mañana sea un día mejor para todos"])
     assert [result.sentiment for result in results] == ["negative", "neutral", "positive"]
     assert [result.has_hope for result in [*results, wish]] == [0, 0, 0, 1]
     assert "hope" not in wish.emotions
 
 
 @pytest.mark.parametrize("language", POSTS)
-def test_accurate_labels_do_not_turn_on_a_name_or_group(accurate, language):
-    assert changed(accurate, language)[0] == []
+def test_labels_do_not_turn_on_a_name_or_group(classifier, language):
+    assert changed(classifier, language)[0] == []

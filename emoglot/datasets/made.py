@@ -1,12 +1,13 @@
 """Examples of what the corpora lack: plain statements, negation, sarcasm, emoji and long posts.
 
 They are put together from news sentences and from written-train.tsv, which is model-written and
-model-labelled by the codebook.
+model-labelled by the codebook. A code there may end in an intensity, from 1 to 3.
 """
 
 import csv
 import random
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
@@ -16,16 +17,8 @@ from msgspec.structs import replace
 from emoglot.datasets.examples import CODEBOOK, Example, from_code
 from emoglot.posts import EMOTIONS
 
-_SLOTS = {
-    "name": "Anna,Mohammed,Jamal,Wei,Priya,Olga,Carlos,Fatima,John,Aisha,David,Latisha,Yuki,Ivan,"
-    "Sarah,Kwame,Ali,Trump,Biden,Putin,Merkel,Modi,Joy,Mr Cohen,Dr Patel",
-    "group": "Muslim,Jewish,Christian,Hindu,atheist,Black,white,Asian,Arab,Mexican,Chinese,Russian,"
-    "American,Nigerian,Roma,Palestinian,Israeli,gay,lesbian,transgender,straight,disabled,deaf,"
-    "blind,autistic,homeless,elderly,conservative,liberal,feminist",
-    "place": "Syria,Iran,Ukraine,Russia,Israel,Gaza,China,Mexico,Afghanistan,Paris,Hawaii,Somalia",
-}
+_SLOTS = tomllib.loads(files(__package__).joinpath("slots.toml").read_text(encoding="utf-8"))
 _CHOICE = re.compile(r"{([^{}]+)}")  # a slot's name, or alternatives with | between them
-_SLOT_FILLS = 8
 _EMOJI = {
     "😡😤": "A-",
     "🤮": "D-",
@@ -35,29 +28,49 @@ _EMOJI = {
     "😮": "U0",
     "📍🚌📅⚽👉📷🔗📌☕🚗📚🤔😐➡📢🌧🏠": "0",
 }
-_EMOJI_POSTS, _NEWS_POSTS, _LONG_POSTS = 200, 400, 200
+_EMOJI_POSTS, _NEWS_POSTS, _LONG_POSTS = 300, 600, 500
+_OPENING_CHARS = 60, 220  # so that the ending is among the tokens that are trained on
 
 
 def written(split: str) -> list[Example]:
     text = files(__package__).joinpath(f"written-{split}.tsv").read_text(encoding="utf-8")
     return [
-        Example(row["text"], row["language"], {CODEBOOK: from_code(row["code"])})
+        Example(row["text"], row["language"], {CODEBOOK: _targets(row["code"])})
         for row in csv.DictReader(text.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
     ]
+
+
+def _targets(code: str) -> dict[str, float]:
+    targets = from_code(code.rstrip("123"))
+    if code[-1] in "123":
+        felt = [emotion for emotion in EMOTIONS if targets[emotion]]
+        targets |= {
+            f"{e}>={level}": float(int(code[-1]) >= level) for e in felt for level in (2, 3)
+        }
+    return targets
+
+
+def slots(language: str) -> dict[str, str]:
+    return {**_SLOTS["any"], **_SLOTS.get(language, {})}
 
 
 def is_plain(example: Example) -> bool:
     return not any(example.targets[CODEBOOK][emotion] for emotion in EMOTIONS)
 
 
+def filled(sentences: Sequence[Example], rng: random.Random, fills: int = 16) -> list[Example]:
+    """Return each sentence, or this many of its forms if it has slots."""
+    return [
+        replace(example, text=_vary(fill(example.text, example.language, rng), rng))
+        for example in sentences
+        for _ in range(fills if "{" in example.text else 1)
+    ]
+
+
 def make(
     sentences: Sequence[Example], news: Sequence[Example], rng: random.Random
 ) -> list[Example]:
-    own = [
-        replace(example, text=_vary(_fill(example.text, rng), rng))
-        for example in sentences
-        for _ in range(_SLOT_FILLS if "{" in example.text else 1)
-    ]
+    own = filled(sentences, rng)
     plain = list(filter(is_plain, own))
     return [
         *own,
@@ -82,19 +95,26 @@ def _long_posts(endings: list[Example], plain: list[Example], rng: random.Random
         sentences[example.language].append(example.text)
     posts = []
     for ending in rng.choices([e for e in endings if e.language in sentences], k=_LONG_POSTS):
-        opening, room = "", rng.randint(60, 200) // (3 if ending.language in ("zh", "ja") else 1)
+        opening, room = (
+            "",
+            rng.randint(*_OPENING_CHARS) // (3 if ending.language in ("zh", "ja") else 1),
+        )
         while len(more := f"{opening}{rng.choice(sentences[ending.language])} ") < room:
             opening = more
         posts.append(replace(ending, text=opening + ending.text))
     return posts
 
 
-def _fill(text: str, rng: random.Random) -> str:
-    return _CHOICE.sub(lambda m: rng.choice(_choices(m[1])), text)
+def fill(text: str, language: str, rng: random.Random) -> str:
+    """Put in each slot's alternatives, and then choose among alternatives, innermost first."""
+    own = slots(language)
 
+    def choose(match: re.Match[str]) -> str:
+        return f"{{{own[match[1]]}}}" if match[1] in own else rng.choice(match[1].split("|"))
 
-def _choices(slot: str) -> list[str]:
-    return _SLOTS[slot].split(",") if slot in _SLOTS else slot.split("|")
+    while _CHOICE.search(text):
+        text = _CHOICE.sub(choose, text)
+    return text
 
 
 def _vary(text: str, rng: random.Random) -> str:

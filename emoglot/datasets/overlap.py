@@ -19,8 +19,10 @@ def text_hashes(texts: Iterable[str]) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(hashlib.sha256(form).digest()[:8] for form in forms), "<u8")
 
 
-def save_seen(folder: Path, texts: Iterable[str]) -> None:
-    np.save(folder / _FILE, np.unique(text_hashes(texts)))
+def save_seen(folder: Path, texts: Iterable[str], *earlier: Pipeline) -> None:
+    """Record these texts, and those of the pipelines that training went on from."""
+    inherited = [seen for seen in map(seen_hashes, earlier) if seen is not None]
+    np.save(folder / _FILE, np.unique(np.concatenate([text_hashes(texts), *inherited])))
 
 
 def seen_by(pipeline: Pipeline, texts: Iterable[str]) -> NDArray[np.bool_] | None:

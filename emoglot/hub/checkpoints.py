@@ -92,6 +92,8 @@ def _merge(model: torch.nn.Module, adapter: dict[str, torch.Tensor]) -> None:
         elif part != "down":
             weight = model.get_parameter(name)
             weight.data = tensor.float() if pruned else weight.copy_(tensor)
+            if isinstance(layer := model.get_submodule(module), torch.nn.Linear):
+                layer.out_features, layer.in_features = layer.weight.shape
 
 
 def _quieten() -> None:

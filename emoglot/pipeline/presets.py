@@ -21,8 +21,7 @@ from emoglot.pipeline.folder import read_pipeline
 from emoglot.pipeline.hub_classifier import classifier_pipeline
 
 SHIPPED = {"default": DEFINITION_FILE, "fast": "fast.json", "accurate": "accurate.json"}
-_FOLDERS = {"default": "default", "fast": "default", "accurate": "accurate"}  # under weights/
-_WEIGHTS = Path(__file__).parent.parent / "weights"
+_WEIGHTS = Path(__file__).parent.parent / "weights" / "default"
 # BRIGHTER's files for each of UBD's languages. Its English has no disgust, which that head learns
 # from Nigerian Pidgin, the nearest language to have it.
 _UBD_FILES = {"en": ("eng", "pcm"), "de": ("deu",), "es": ("esp",)}
@@ -42,7 +41,7 @@ class Preset(NamedTuple):
 
 
 def _shipped(name: str) -> Preset:
-    return Preset(lambda: read_pipeline(_WEIGHTS / _FOLDERS[name], SHIPPED[name]))
+    return Preset(lambda: read_pipeline(_WEIGHTS, SHIPPED[name]))
 
 
 def _xlm_emo() -> Pipeline:

@@ -74,6 +74,7 @@ class DefaultSettings(msgspec.Struct, frozen=True):
     variants: bool = True
     teacher: str | None = None
     teacher_only: bool = False
+    start: str | None = None
     length: float = 1.0
     max_tokens: int = 128
     without: tuple[str, ...] = ()

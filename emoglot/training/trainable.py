@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 lazy import peft
 
@@ -24,7 +25,10 @@ _ADAPTER_SCALE = 2
 
 
 class TrainableEncoder(TorchEncoder):
-    """Holds a hub model or a folder's, in float32 and frozen until a recipe unfreezes it."""
+    """Holds a hub model or a folder's, in float32 and frozen until a recipe unfreezes it.
+
+    `adapter` is an earlier run's, to go on from.
+    """
 
     def __init__(
         self,
@@ -34,13 +38,14 @@ class TrainableEncoder(TorchEncoder):
         preprocessing: str,
         device: str,
         prefix: str = "encoder",
+        adapter: Path | None = None,
     ) -> None:
-        self._kept: Sequence[int] = ()
+        self._earlier = load_file(adapter) if adapter else {}
         reference, self.files = pin(name, prefix)
         self.spec = EncoderSpec(reference, pooling, max_tokens, preprocessing)
         self.folder = fetch(reference, self.files)
         self.tokenizer = load_tokenizer(self.folder)
-        model = load_model(self.folder, pooler=pooling == "pooler")
+        model = load_model(self.folder, pooler=pooling == "pooler", adapter=adapter)
         super().__init__(model, self.tokenizer.frame, pooling, "cpu")
         self.device = self._device = pick_device(device)
         model.to(self.device)
@@ -81,10 +86,15 @@ class TrainableEncoder(TorchEncoder):
     def blocks(self) -> nn.ModuleList:
         return blocks_of(self.model)
 
-    def adapt(self, kept: Sequence[int], frozen: int, rank: int) -> None:
-        """Keep these blocks, and give all but the lowest `frozen` low-rank adapters (LoRA)."""
-        keep_blocks(self.model, kept)
-        self._kept = kept
+    def keep_lowest(self, count: int) -> None:
+        """Drop all but the lowest blocks. An earlier run's encoder keeps the shape that it had."""
+        if not self._earlier:
+            kept = range(min(count, len(self.blocks())))
+            keep_blocks(self.model, kept)
+            self._earlier[KEPT_BLOCKS] = torch.tensor(kept)
+
+    def adapt(self, frozen: int, rank: int) -> None:
+        """Give all but the lowest `frozen` blocks low-rank adapters (LoRA)."""
         if _has_bfloat16(self.device):
             self.model.to(torch.bfloat16)
         if self.device == "cpu":  # where the fused attention's backward pass is the slower
@@ -107,15 +117,22 @@ class TrainableEncoder(TorchEncoder):
 
     def changes(self) -> dict[str, Tensor]:
         """Return what training changed, as `hub.checkpoints.load_model` merges it."""
-        tensors = {KEPT_BLOCKS: torch.tensor(self._kept)} if self._kept else {}
+        tensors = dict(self._earlier)
         for name, weight in self.model.named_parameters():
-            layer, low_rank, part = name.partition(".lora_")
-            if low_rank and part.startswith("A"):
-                tensors[f"{layer}.down"] = weight.detach().half().cpu()
-            elif low_rank:
-                tensors[f"{layer}.up"] = (_ADAPTER_SCALE * weight.detach()).half().cpu()
-            elif weight.requires_grad:
+            if weight.requires_grad and ".lora_" not in name:
                 tensors[name] = weight.detach().cpu()
+        for name, layer in self.model.named_modules():
+            if not hasattr(layer, "lora_A"):
+                continue
+            down = layer.lora_A.default.weight.detach().cpu()
+            up = _ADAPTER_SCALE * layer.lora_B.default.weight.detach().cpu()
+            if (whole := f"{name}.weight") in tensors:
+                tensors[whole] = (tensors[whole] + up @ down).half()
+                continue
+            # The sum of two low-rank updates is their matrices side by side.
+            for part, matrix, side in (f"{name}.down", down, 0), (f"{name}.up", up, 1):
+                both = [tensors[part], matrix] if part in tensors else [matrix]
+                tensors[part] = torch.cat(both, side).half()
         return tensors
 
 

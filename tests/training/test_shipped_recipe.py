@@ -6,11 +6,16 @@ import json
 import random
 
 import pytest
+import torch
+from safetensors.torch import load_file, save_file
 
 from emoglot import EmotionClassifier
 from emoglot.datasets.held_out import held_out
+from emoglot.datasets.overlap import seen_by
+from emoglot.hub.checkpoints import load_model
 from emoglot.posts import EMOTIONS
 from emoglot.resolve import resolve_pipeline
+from emoglot.training.trainable import TrainableEncoder
 from tests.tiny import tiny_model
 from tests.training.files import emoglot, scores, write_csv
 
@@ -104,6 +109,51 @@ def test_students_can_learn_from_a_teacher_that_was_made_earlier(data, encoder):
     train_default(data, encoder, "--teacher", teacher / "accurate.json", "--no-variants")
     assert [path.name for path in teacher.glob("*.json")] == ["accurate.json"]
     assert [path.name for path in (data / "out").glob("*.json")] == ["pipeline.json"]
+
+
+def test_students_go_on_from_earlier_ones_and_remember_their_posts(data, encoder):
+    train_default(data, encoder, length=0.04)
+    first = (data / "out").rename(data / "first")
+    posts = data / "real-posts/model-labelled.jsonl"
+    posts.write_text(posts.read_text().replace("zzzz zzzz", "zzzz yyyy"))
+    options = ("--teacher", first / "accurate.json", "--start", first)
+    other = tiny_model(data / "other", seed=1)
+    assert "Name that with --encoder" in train_default(data, other, *options, fails=True)
+    train_default(data, encoder, *options, "--no-variants")
+    before, after = (
+        load_file(own / "default-adapter.safetensors") for own in (first, data / "out")
+    )
+    for name in (name for name in before if name.endswith(".down")):
+        earlier, added = after[name].chunk(2)
+        assert earlier.equal(before[name]) and added.shape == earlier.shape
+    assert seen_by(resolve_pipeline(data / "out"), ["zzzz zzzz", "zzzz yyyy"]).all()
+
+
+@pytest.mark.parametrize("pruned", [False, True])
+def test_an_adapter_that_went_on_from_another_loads_as_it_was_trained(encoder, tmp_path, pruned):
+    def trained(adapter):
+        own = TrainableEncoder(encoder, "mean", 32, "posts", "cpu", adapter=adapter)
+        own.keep_lowest(1)
+        own.adapt(0, 4)
+        for name, weight in own.model.named_parameters():
+            if "lora_B" in name:
+                torch.nn.init.normal_(weight, std=0.1)
+        return own
+
+    torch.manual_seed(0)
+    earlier, file = trained(None).changes(), tmp_path / "adapter.safetensors"
+    if pruned:
+        layer = load_model(encoder).encoder.layer[0]
+        up, down = "encoder.layer.0.intermediate.dense", "encoder.layer.0.output.dense"
+        earlier = {name: own for name, own in earlier.items() if not name.startswith((up, down))}
+        earlier |= {f"{up}.{n}": own[:8] for n, own in layer.intermediate.dense.named_parameters()}
+        earlier[f"{down}.weight"] = layer.output.dense.weight[:, :8].contiguous()
+    save_file(earlier, file)
+    later = trained(file)
+    save_file(later.changes(), file)
+    loaded = TrainableEncoder(encoder, "mean", 32, "posts", "cpu", adapter=file)
+    rows = later.tokenise(["so glad", "it opens at nine"])
+    torch.testing.assert_close(loaded.embed(rows), later.embed(rows), atol=0.05, rtol=0)
 
 
 def test_a_language_that_is_left_out_shapes_nothing(data, encoder):

@@ -35,6 +35,7 @@ _SETTINGS: dict[str, tuple[Any, str]] = {
     "accurate_encoder": (str, "The encoder of the teacher, which becomes the pipeline accurate."),
     "variants": (bool, "Also make the pipeline fast."),
     "teacher": (str, "A pipeline for the students to learn from, instead of a new teacher."),
+    "start": (str, "A folder that this command wrote, whose students the new ones go on from."),
     "teacher_only": (bool, "Make the pipeline accurate, and no student."),
     "length": (
         click.FloatRange(min=0, min_open=True),

@@ -14,6 +14,7 @@ from emoglot.hub.encoders import MINILM_LANGUAGES
 from emoglot.pipeline.items import Embedding
 from emoglot.posts import EMOTIONS, HOPE, SENTIMENTS
 from emoglot.training.shipped import thresholds
+from emoglot.training.shipped.refitting import Corrections, refitted
 
 # A source -> its weight and bias, with a row for each of OUTPUTS.
 type Layers = Mapping[str, tuple[Array, Array]]
@@ -42,11 +43,17 @@ class Dev(NamedTuple):
 
 
 def head_tensors(
-    layers: Layers, bags: Mapping[str, Bag], dev: Sequence[Example], embedded: Sequence[Embedding]
+    layers: Layers,
+    bags: Mapping[str, Bag],
+    dev: Sequence[Example],
+    embedded: Sequence[Embedding],
+    corrections: Corrections | None,
 ) -> dict[str, Array]:
     """Return what `TrainedHead` reads. Each dev post must have one window."""
     weight, bias = _mixed(layers, _EMOTION_SOURCES, EMOTIONS)
     vectors = np.array([embedding.vectors[0] for embedding in embedded], np.float32)
+    if corrections:
+        weight, bias = refitted(weight, bias, vectors, corrections)
     languages = np.array([embedding.language or "" for embedding in embedded])
     bag_logits = np.zeros((len(dev), len(EMOTIONS)))
     for language, bag in bags.items():
@@ -87,14 +94,16 @@ def calibrate(dev: Dev, languages: Sequence[str]) -> tuple[Array, Array]:
     scores = dev.scores(blend[rows].transpose(1, 0, 2))
     real = [dev.sources == source for source in np.unique(dev.sources[~fitted])]
     usual = thresholds.for_real_posts([(scores[own], dev.levels[own]) for own in real])
-    cuts = [thresholds.above_plain(usual, scores[plain & (rows == 0)])]
-    for row, language in enumerate(languages, 1):
-        own, best = fitted & (rows == row), usual
-        if language not in MINILM_LANGUAGES:
-            measured = (dev.levels[own & ~plain] >= 0).any(axis=0)
-            best = np.where(measured, thresholds.for_calibrated(scores[own], dev.levels[own]), best)
-        cuts.append(thresholds.above_plain(best, scores[own & plain]))
-    return blend, np.array(cuts)
+    # One language has too few plain statements to raise a threshold, unless it has its own.
+    barely_read = [n for n, code in enumerate(languages, 1) if code not in MINILM_LANGUAGES]
+    common_cuts = thresholds.above_plain(usual, scores[plain & ~np.isin(rows, barely_read)])
+    cuts = np.tile(common_cuts, (len(blend), 1))
+    for row in barely_read:
+        own = fitted & (rows == row)
+        measured = (dev.levels[own & ~plain] >= 0).any(axis=0)
+        best = np.where(measured, thresholds.for_calibrated(scores[own], dev.levels[own]), usual)
+        cuts[row] = thresholds.above_plain(best, scores[own & plain])
+    return blend, cuts
 
 
 def _rows(codes: Array, languages: Sequence[str]) -> Array:

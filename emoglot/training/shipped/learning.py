@@ -1,6 +1,7 @@
 """Train an encoder's adapters, and a head that lets each source mean its own thing by a label."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -12,7 +13,7 @@ from emoglot.posts import SENTIMENTS
 from emoglot.training.shipped.calibration import Layers
 from emoglot.training.shipped.coverage import COVERED
 from emoglot.training.shipped.mixture import ExampleBatch
-from emoglot.training.shipped.plans import EncoderPlan
+from emoglot.training.shipped.plans import Lesson
 from emoglot.training.trainable import TrainableEncoder
 from emoglot.training.trainer import fit
 
@@ -55,28 +56,26 @@ class SourceHead(nn.Module):
 
 def learn(
     encoder: TrainableEncoder,
-    plan: EncoderPlan,
-    batches: Sequence[ExampleBatch],
-    checkpoint: Path,
+    lessons: Sequence[tuple[Lesson, Sequence[ExampleBatch]]],
+    checkpoints: Path,
     seed: int,
-) -> SourceHead:
-    """Train the encoder in place, going on from the checkpoint if there is one."""
-    torch.manual_seed(seed)
-    kept = [block for block in plan.blocks if block < len(encoder.blocks())]
-    encoder.adapt(kept, min(plan.frozen, len(kept) - 1), plan.rank)
+) -> Layers:
+    """Train the encoder in place, going on from the checkpoints if there are any."""
     with torch.no_grad():
-        rows = [row for batch in batches[:_SCALING_BATCHES] for row, _ in batch]
+        rows = [row for batch in lessons[0][1][:_SCALING_BATCHES] for row, _ in batch]
         head = SourceHead(encoder.forward(rows))
 
-    def loss(step: int) -> Tensor:
+    def loss(batches: Sequence[ExampleBatch], step: int) -> Tensor:
         rows, examples = zip(*batches[step], strict=True)
         logits = head(encoder.forward(rows), [example.language for example in examples])
         targets = [[as_row(e.targets.get(source, {})) for source in SOURCES] for e in examples]
         return known_loss(logits, logits.new_tensor(targets))
 
     model = nn.ModuleDict({"encoder": encoder.model, "head": head})
-    fit(model, loss, plan.tuning, checkpoint, seed=seed)
-    return head
+    for number, (lesson, batches) in enumerate(lessons, 1):
+        checkpoint = checkpoints.with_name(f"{checkpoints.name}-{number}.pt")
+        fit(model, partial(loss, batches), lesson.tuning, checkpoint, seed=seed)
+    return head.as_layers()
 
 
 def known_loss(logits: Tensor, targets: Tensor) -> Tensor:

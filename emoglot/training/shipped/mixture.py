@@ -2,15 +2,16 @@
 
 import itertools
 import random
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from emoglot.datasets import made, public
-from emoglot.datasets.examples import FEELINGS, Example
+from emoglot.datasets import altered, made, public
+from emoglot.datasets.examples import CODEBOOK, FEELINGS, Example
+from emoglot.datasets.romanised import romanised
 from emoglot.embed.tokenizer import Ids
-from emoglot.training.shipped.plans import EncoderPlan
+from emoglot.training.shipped.plans import Lesson, Plan
 from emoglot.training.trainable import TrainableEncoder
 
 type ExampleBatch = list[tuple[Ids, Example]]
@@ -23,19 +24,24 @@ _SHORT_BYTES = 160
 # pretrained on, which the n-gram models read.
 _LANGUAGE_WEIGHTS = {"en": 8, "es": 8, "de": 6, "pt": 1.5, "zh": 1.5}
 _LANGUAGE_WEIGHTS |= dict.fromkeys(("ig", "rw", "ti", "tt", "vmw", "yo"), 0.2)
-_STEPS_A_DRAW = 50
+_EVENLY_DRAWN = "made", "named", "joined"
+_PLAIN_REPEATS, _STEPS_A_DRAW = 3, 50
 
 
 def read_corpora(
     data: Path, without: Collection[str] = (), seed: int = 0
 ) -> dict[str, list[Example]]:
     """Return the labelled training posts by corpus. No dev, test or held-out post is among them."""
+
+    def spoken(examples: Iterable[Example]) -> list[Example]:
+        return [example for example in examples if example.language not in without]
+
     corpora = {
         "senwave": list(public.senwave(data)),
         "kote": list(public.kote(data)),
         "umsab": list(public.umsab(data, "train")),
     }
-    news, written = list(public.news(data, "train")), made.written("train")
+    news, written = spoken(public.news(data, "train")), spoken(made.written("train"))
     # Some of the real posts come from those corpora, and so have people's labels as well.
     human = {e.text.strip(): e.targets for examples in corpora.values() for e in examples}
     corpora |= {
@@ -49,20 +55,40 @@ def read_corpora(
         "plain": news + [e for e in written if made.is_plain(e) and "{" not in e.text],
         "made": made.make(written, news, random.Random(seed)),
     }
-    return {name: [e for e in own if e.language not in without] for name, own in corpora.items()}
+    corpora = {name: spoken(own) for name, own in corpora.items()}
+    native = corpora["real-posts"] + corpora["brighter"]
+    corpora["romanised"] = romanised(native, random.Random(seed))
+    corpora["named"] = altered.naming_someone(corpora["real-posts"], random.Random(seed))
+    corpora["joined"] = altered.among_plain_ones(
+        corpora["real-posts"] + corpora["plain"] * _PLAIN_REPEATS, random.Random(seed)
+    )
+    # What ships is partly BRIGHTER's layer, so these posts teach that too, with no offset.
+    for name in _EVENLY_DRAWN:
+        corpora[name] = [
+            Example(e.text, "", {**e.targets, "brighter": e.targets[CODEBOOK]})
+            for e in corpora[name]
+        ]
+    return corpora
+
+
+def as_streams(corpora: Mapping[str, Sequence[Example]], seed: int) -> dict[str, Iterator[Example]]:
+    """No post comes twice before its whole corpus has come once."""
+    return {
+        name: itertools.cycle(in_order(name, own, seed)) for name, own in corpora.items() if own
+    }
 
 
 def draw_batches(
-    corpora: Mapping[str, Sequence[Example]],
-    plan: EncoderPlan,
+    streams: Mapping[str, Iterator[Example]],
+    plan: Plan,
+    lesson: Lesson,
     encoder: TrainableEncoder,
     seed: int,
 ) -> Iterator[ExampleBatch]:
-    """Yield a batch for each step. No post comes twice before its whole corpus has come once."""
-    streams = {name: itertools.cycle(in_order(name, own, seed)) for name, own in corpora.items()}
+    """Yield a batch for each step of a lesson."""
     rng, max_tokens = random.Random(seed), min(plan.max_tokens, encoder.spec.max_tokens)
-    for phase in plan.hold, plan.decay:
-        names = [name for name in phase.shares if corpora[name]]
+    for phase in lesson.hold, lesson.decay:
+        names = [name for name in phase.shares if name in streams]
         for steps in itertools.batched(range(phase.steps), _STEPS_A_DRAW, strict=False):
             shares = [phase.shares[name] for name in names]
             drawn = rng.choices(names, shares, k=len(steps) * plan.batch_size)
@@ -83,7 +109,7 @@ def in_order(corpus: str, examples: Sequence[Example], seed: int) -> list[Exampl
             (own for name, own in _FEELING_WEIGHTS.items() if example.has(name)), default=1
         )
         brevity = min(1, _SHORT_BYTES / max(1, len(example.text.encode())))
-        if corpus == "made":
+        if corpus in _EVENLY_DRAWN:
             return 1
         if corpus == "brighter":  # whose labels are balanced already
             return _LANGUAGE_WEIGHTS.get(example.language, 1) * brevity**2

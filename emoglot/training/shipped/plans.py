@@ -4,9 +4,11 @@ import math
 from collections.abc import Mapping
 
 import msgspec
+from msgspec.structs import replace
 
-from emoglot.pipeline.definition import Pooling
 from emoglot.training.recipes import Tuning
+
+_OTHER_RATES = {"offsets": 2e-2, "head": 5e-4}
 
 
 class Phase(msgspec.Struct, frozen=True):
@@ -14,22 +16,18 @@ class Phase(msgspec.Struct, frozen=True):
     shares: Mapping[str, float]  # of the posts, by corpus
 
 
-class EncoderPlan(msgspec.Struct, frozen=True):
-    blocks: tuple[int, ...]  # of the pretrained model, the ones that are kept
-    frozen: int  # of those, the lowest ones that get no adapter, which spares their backward pass
-    rank: int
+class Lesson(msgspec.Struct, frozen=True):
+    """One run of the trainer. It goes on from the weights that the lesson before it left."""
+
     learning_rate: float
-    batch_size: int
     hold: Phase  # at the peak learning rate
     decay: Phase  # while it falls to 0
-    max_tokens: int = 80  # of a post, the opening ones that are trained on
-    pooling: Pooling = "mean"
 
-    def scaled(self, length: float) -> EncoderPlan:
+    def scaled(self, length: float) -> Lesson:
         hold, decay = (
             Phase(math.ceil(length * p.steps), p.shares) for p in (self.hold, self.decay)
         )
-        return msgspec.structs.replace(self, hold=hold, decay=decay)
+        return replace(self, hold=hold, decay=decay)
 
     @property
     def tuning(self) -> Tuning:
@@ -38,7 +36,7 @@ class EncoderPlan(msgspec.Struct, frozen=True):
             self.hold.steps + self.decay.steps,
             self.learning_rate,
             # An adapter's second matrix starts at 0, and learns best at a higher rate (LoRA+).
-            other_rates={"lora_B": 4 * self.learning_rate, "offsets": 2e-2, "head": 5e-4},
+            other_rates={"lora_B": 4 * self.learning_rate} | _OTHER_RATES,
             warmup_steps=warmup_steps,
             hold_steps=self.hold.steps - warmup_steps,
             max_norm=1.0,
@@ -46,28 +44,57 @@ class EncoderPlan(msgspec.Struct, frozen=True):
         )
 
 
-_LABELLED = {
-    "real-posts": 0.60,
-    "brighter": 0.29,
-    "goemotions": 0.05,
-    "senwave": 0.03,
-    "kote": 0.015,
-    "banemo": 0.015,
-}
-
-_TAUGHT = {"taught": 0.35, "real-posts": 0.35, "brighter": 0.22, "goemotions": 0.04}
-_TAUGHT |= {"senwave": 0.02, "kote": 0.01, "banemo": 0.01}
-TAUGHT_POSTS = 80_000  # of the unlabelled ones, that the teacher scores
+class Plan(msgspec.Struct, frozen=True):
+    name: str  # of the pipeline
+    blocks: int  # the lowest of the pretrained encoder's, which are kept
+    frozen: int  # the lowest blocks, which get no adapter; that spares their backward pass
+    rank: int
+    batch_size: int
+    max_tokens: int  # of a post, the opening ones that are trained on
+    lessons: tuple[Lesson, ...]
+    refit: float  # what an error on a written sentence counts for in a last fit; 0 for no such fit
 
 
-def _phases(hold: int, decay: int, shares: Mapping[str, float]) -> tuple[Phase, Phase]:
+_LABELLED = {"real-posts": 0.60, "brighter": 0.29, "goemotions": 0.05}
+_LABELLED |= {"senwave": 0.03, "kote": 0.015, "banemo": 0.015}
+_TAUGHT = {"taught": 0.035, "real-posts": 0.64, "brighter": 0.16, "umsab": 0.07}
+_TAUGHT |= {"goemotions": 0.02, "senwave": 0.025, "kote": 0.01, "banemo": 0.01, "romanised": 0.03}
+_ALTERED = {"named": 0.3, "joined": 0.2}
+# Of the unlabelled posts, those that the teacher scores. They are few because the labelled ones
+# teach as much at no cost, and last for one pass.
+TAUGHT_POSTS = 4_000
+
+
+def _phases(hold: int, decay: int, shares: Mapping[str, float], made: float) -> tuple[Phase, Phase]:
     # The made posts are few, so they join while the learning rate falls, when they count most.
-    return Phase(hold, shares), Phase(decay, {**shares, "made": 0.2})
+    return Phase(hold, shares), Phase(decay, {**shares, "made": made})
 
 
-PLANS = {
-    # XLM-R large's top six blocks mostly serve its pretraining task, and are left out.
-    "accurate": EncoderPlan(tuple(range(18)), 8, 16, 1.5e-4, 24, *_phases(1400, 800, _LABELLED)),
-    "default": EncoderPlan((0, 1, 3, 5, 7, 9, 11), 0, 64, 3e-4, 48, *_phases(2500, 2500, _TAUGHT)),
-    "fast": EncoderPlan((0, 5, 9), 0, 64, 4e-4, 48, *_phases(2500, 2500, _TAUGHT)),
-}
+TEACHER = Plan(
+    "accurate",
+    blocks=18,  # XLM-R large's top six mostly serve its pretraining task
+    frozen=8,
+    rank=16,
+    batch_size=24,
+    max_tokens=80,
+    lessons=(
+        Lesson(1.5e-4, *_phases(1400, 800, _LABELLED, 0.2)),
+        Lesson(7e-5, *_phases(10, 230, _LABELLED | {"romanised": 0.3, "named": 0.15}, 1.2)),
+    ),
+    refit=15,
+)
+DEFAULT = Plan(
+    "default",
+    blocks=12,
+    frozen=3,
+    rank=32,
+    batch_size=32,
+    max_tokens=96,
+    lessons=(
+        Lesson(2.5e-4, *_phases(1300, 1900, _TAUGHT, 0.12)),
+        Lesson(1.5e-4, *_phases(20, 480, _TAUGHT | _ALTERED, 0.65)),
+    ),
+    refit=2,
+)
+FAST = replace(DEFAULT, name="fast", blocks=4, frozen=0, refit=0)
+STUDENTS = DEFAULT, FAST

@@ -6,12 +6,16 @@ import torch
 from msgspec.structs import replace
 
 from emoglot.classifier import EmotionClassifier
+from emoglot.classify.bag import Bag
 from emoglot.datasets import made, public
 from emoglot.datasets.examples import CODEBOOK, Example
 from emoglot.datasets.held_out import held_out
 from emoglot.datasets.overlap import save_seen
 from emoglot.errors import InputError
-from emoglot.pipeline.definition import Pipeline
+from emoglot.hub.download import pin
+from emoglot.pipeline.definition import Pipeline, hash_files
+from emoglot.pipeline.folder import read_pipeline
+from emoglot.pipeline.presets import SHIPPED
 from emoglot.posts import Post
 from emoglot.resolve import resolve_pipeline
 from emoglot.training.output import CARD_FILE, building
@@ -19,8 +23,8 @@ from emoglot.training.recipes import DefaultSettings
 from emoglot.training.shipped.assembly import SIDE_HEADS, write_shipped
 from emoglot.training.shipped.bags import fit_bags
 from emoglot.training.shipped.learning import learn
-from emoglot.training.shipped.mixture import draw_batches, in_order, read_corpora
-from emoglot.training.shipped.plans import PLANS, TAUGHT_POSTS
+from emoglot.training.shipped.mixture import as_streams, draw_batches, in_order, read_corpora
+from emoglot.training.shipped.plans import STUDENTS, TAUGHT_POSTS, TEACHER, Plan
 from emoglot.training.trainable import TrainableEncoder
 from emoglot.training.trainer import once
 
@@ -38,6 +42,7 @@ def train_default(
     """Write `default` at `target`, with `fast.json` and `accurate.json` beside its definition."""
     corpora = read_corpora(data, settings.without, settings.seed)
     dev = [e for e in _dev_posts(data) if e.language not in settings.without]
+    written = [e for e in made.written("train") if e.language not in settings.without]
     teacher = resolve_pipeline(settings.teacher) if settings.teacher else None
     if teacher and teacher.definition.side_heads != SIDE_HEADS:
         raise InputError(
@@ -45,31 +50,57 @@ def train_default(
         )
     if teacher and settings.teacher_only:
         raise InputError("Give --teacher or --teacher-only, not both.")
-    names = [] if teacher else ["accurate"]
-    if not settings.teacher_only:
-        names += ["default", "fast"] if settings.variants else ["default"]
-    identity = [settings, PLANS, corpora, teacher and teacher.definition]
+    students = () if settings.teacher_only else STUDENTS[: 2 if settings.variants else 1]
+    starts = {plan.name: _start(settings, plan) for plan in students if settings.start}
+    given = [pipeline.definition for pipeline in [teacher, *starts.values()] if pipeline]
+    identity = [settings, TEACHER, STUDENTS, corpora, given]
 
     with building(target, identity) as (work, folder):
-        bags, seen = None, corpora["brighter"] + corpora["plain"]  # which the bags read whole
-        for name in names:
-            if teacher and "taught" not in corpora:
-                corpora["taught"] = _taught(data, teacher, settings, work / "taught.pt", device)
-            model = settings.accurate_encoder if name == "accurate" else settings.encoder
-            plan = PLANS[name].scaled(settings.length)
+        seen = corpora["brighter"] + corpora["plain"]  # which the bags read whole
+        bags: dict[str, Bag] = {}
+
+        def follow(plan: Plan, model: str, role: str) -> Pipeline:
+            """Give an encoder its lessons, and write it as a pipeline."""
+            start = starts.get(plan.name)
+            adapter = start.paths.get(start.definition.encoder.adapter or "") if start else None
             encoder = TrainableEncoder(
-                model, plan.pooling, settings.max_tokens, "posts", device, f"{name}-encoder"
+                model, "mean", settings.max_tokens, "posts", device, f"{role}-encoder", adapter
             )
-            batches = list(draw_batches(corpora, plan, encoder, settings.seed))
-            seen += [example for batch in batches for _, example in batch]
-            head = learn(encoder, plan, batches, work / f"{name}.pt", settings.seed)
-            bags = bags or fit_bags(corpora, encoder.tokenizer)
-            pipeline = write_shipped(folder, name, encoder, head.as_layers(), bags, dev)
-            teacher = teacher or pipeline
+            torch.manual_seed(settings.seed)
+            encoder.keep_lowest(plan.blocks)
+            encoder.adapt(min(plan.frozen, len(encoder.blocks()) - 1), plan.rank)
+            streams = as_streams(corpora, settings.seed)
+            lessons = [
+                (lesson, list(draw_batches(streams, plan, lesson, encoder, settings.seed)))
+                for lesson in (whole.scaled(settings.length) for whole in plan.lessons)
+            ]
+            seen.extend(e for _, batches in lessons for batch in batches for _, e in batch)
+            layers = learn(encoder, lessons, work / plan.name, settings.seed)
+            bags.update(bags or fit_bags(corpora, encoder.tokenizer))
+            return write_shipped(folder, plan, encoder, layers, bags, dev, written)
+
+        teacher = teacher or follow(TEACHER, settings.accurate_encoder, "teacher")
+        if students:
+            corpora["taught"] = _taught(data, teacher, settings, work / "taught.pt", device)
+        for plan in students:
+            follow(plan, settings.encoder, "students")
 
         seen += [example for example in dev if example.targets.keys() <= {"brighter", CODEBOOK}]
-        save_seen(folder, [example.text for example in seen])
+        save_seen(folder, [example.text for example in seen], *starts.values())
         (folder / CARD_FILE).write_text(_CARD, encoding="utf-8")
+
+
+def _start(settings: DefaultSettings, plan: Plan) -> Pipeline:
+    """Return the earlier student that a new one goes on from."""
+    earlier = read_pipeline(Path(settings.start or ""), SHIPPED[plan.name])
+    model, files = pin(settings.encoder, "students-encoder")
+    own = earlier.definition
+    if own.encoder.model.identity(own.files) != model.identity(hash_files(files)):
+        raise InputError(
+            f"The {plan.name} in {settings.start} was made from {own.encoder.model}. "
+            "Name that with --encoder."
+        )
+    return earlier
 
 
 def _dev_posts(data: Path) -> list[Example]:
