@@ -69,7 +69,10 @@ def language_name(language: str, written_in: str = "en") -> str:
 
 
 def _named(name: str) -> langcodes.Language | None:
+    if not name.isprintable():
+        return None
     try:
-        return langcodes.find(name, language="en") if name.isprintable() else None
+        # A name can lead to a retired code, which `get` replaces.
+        return langcodes.get(langcodes.find(name, language="en").to_tag())
     except LookupError:
         return None

@@ -76,7 +76,8 @@ def test_the_classify_pool_takes_a_gpu_only_if_one_is_named(gpus, monkeypatch, s
     monkeypatch.setattr(devices, "ProcessPoolExecutor", lambda *_: ThreadPoolExecutor())
     monkeypatch.setattr(launch, "presence", Mock())
     monkeypatch.setattr(launch, "app", Mock())
-    launch.run_pool(stage, asked, None, None)
+    with pytest.raises(SystemExit):
+        launch.run_pool(stage, asked, None, None)
     assert settings.device() == given
 
 

@@ -31,6 +31,10 @@ def test_any_cell_gives_none_or_a_code_that_is_already_normal(cell):
     assert code is None or (normalise_language(code) == code and 2 <= len(code) <= 3)
 
 
+def test_a_name_gives_the_code_that_replaced_its_own():
+    assert normalise_language("Adap") == "dz"
+
+
 def test_unknown_option_is_refused_with_an_example():
     with pytest.raises(InputError, match="such as en, es or pcm"):
         require_language("Elvish")
