@@ -27,7 +27,10 @@ def test_a_jobs_report_agrees_with_its_exports(service, tiny, tmp_path):
 
     labelled, served, exported = (page.read_text() for page in pages)
     for name in "time", "language", "by-1", "together":
-        assert numbers(labelled, name) == numbers(served, name) == numbers(exported, name)
+        assert numbers(served, name) == numbers(exported, name)
+        # The first report had no checked sample, so it lacks the corrected columns.
+        for plain, checked in zip(numbers(labelled, name), numbers(served, name), strict=True):
+            assert plain.items() <= checked.items()
     assert numbers(served, "shares") == numbers(exported, "shares")
     assert len(numbers(served, "map")) == 302
     assert (tmp_path / "figures" / "map.png").exists()
