@@ -95,10 +95,8 @@ def _long_posts(endings: list[Example], plain: list[Example], rng: random.Random
         sentences[example.language].append(example.text)
     posts = []
     for ending in rng.choices([e for e in endings if e.language in sentences], k=_LONG_POSTS):
-        opening, room = (
-            "",
-            rng.randint(*_OPENING_CHARS) // (3 if ending.language in ("zh", "ja") else 1),
-        )
+        room = rng.randint(*_OPENING_CHARS) // (3 if ending.language in ("zh", "ja") else 1)
+        opening = ""
         while len(more := f"{opening}{rng.choice(sentences[ending.language])} ") < room:
             opening = more
         posts.append(replace(ending, text=opening + ending.text))
